@@ -1,0 +1,43 @@
+project(
+  'psym',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
+strict_warnings = ['-Wconversion', '-Wshadow', '-Wformat=2', '-Wno-missing-field-initializers']
+
+# Debian 12's libdwarf has no pkg-config file, and keeps its headers in a folder of their own.
+libdwarf = dependency('libdwarf', method: 'pkg-config', required: false)
+if not libdwarf.found()
+  libdwarf = declare_dependency(
+    dependencies: cc.find_library('dwarf'),
+    compile_args: ['-isystem', '/usr/include/libdwarf'],
+  )
+endif
+
+libraries = [
+  libdwarf,
+  dependency('libprotobuf-c'),
+  dependency('zlib'),
+  dependency('libelf'),
+  dependency('libisal'),
+  dependency('libzstd'),
+  dependency('liblzma'),
+  dependency('json-c'),
+  dependency('threads'),
+  dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  cc.find_library('iberty', has_headers: ['libiberty/demangle.h']),
+  cc.find_library('m'),
+]
+
+subdir('proto')
+subdir('src')
+
+if get_option('tests')
+  subdir('tests/unit')
+endif

@@ -1,0 +1,75 @@
+#include "base/memory.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 8, SMALLEST_BLOCK = 2048, LARGEST_SHARED_BLOCK = 4 << 20 };
+
+struct arena_block {
+    struct arena_block *previous;
+    char bytes[];
+};
+
+_Noreturn void memory_exhausted(void) {
+    fputs("psym: out of memory\n", stderr);
+    exit(1);
+}
+
+static size_t total_size(size_t count, size_t item_size) {
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX / 2)
+        memory_exhausted();
+    return size ? size : 1;
+}
+
+void *memory_zeroed(size_t count, size_t item_size) {
+    void *memory = calloc(1, total_size(count, item_size));
+    if (!memory)
+        memory_exhausted();
+    return memory;
+}
+
+void *memory_resize(void *memory, size_t count, size_t item_size) {
+    memory = realloc(memory, total_size(count, item_size));
+    if (!memory)
+        memory_exhausted();
+    return memory;
+}
+
+static void add_block(struct arena *arena, size_t needed) {
+    size_t size = arena->total < LARGEST_SHARED_BLOCK ? arena->total + SMALLEST_BLOCK : LARGEST_SHARED_BLOCK;
+    if (size < needed)
+        size = needed;
+    struct arena_block *block = memory_zeroed(1, sizeof *block + size);
+    block->previous = arena->blocks;
+    *arena = (struct arena){.blocks = block, .next = block->bytes, .left = size, .total = arena->total + size};
+    ASAN_POISON_MEMORY_REGION(block->bytes, size);
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t item_size) {
+    size_t size = total_size(count, item_size);
+    size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (padded > arena->left)
+        add_block(arena, padded);
+    void *memory = arena->next;
+    arena->next += padded;
+    arena->left -= padded;
+    ASAN_UNPOISON_MEMORY_REGION(memory, size);
+    return memory;
+}
+
+void *arena_copy(struct arena *arena, const void *data, size_t size) {
+    void *copy = arena_alloc(arena, size + 1, 1);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+void arena_deinit(struct arena *arena) {
+    for (struct arena_block *block = arena->blocks, *previous; block; block = previous) {
+        previous = block->previous;
+        free(block);
+    }
+    *arena = (struct arena){0};
+}

@@ -1,0 +1,15 @@
+sources += files(
+  'atomic_file.c',
+  'buffer.c',
+  'compress.c',
+  'error.c',
+  'file.c',
+  'hash_map.c',
+  'memory.c',
+  'span.c',
+  'str.c',
+  'string_pool.c',
+  'text.c',
+  'walk.c',
+  'workers.c',
+)

@@ -1,0 +1,16 @@
+sources = []
+subdir('base')
+subdir('object')
+subdir('symbols')
+subdir('binary')
+subdir('profile')
+
+core_library = static_library(
+  'psym',
+  sources,
+  profile_proto,
+  c_args: strict_warnings,
+  dependencies: libraries,
+  include_directories: proto_include,
+)
+core = declare_dependency(link_with: core_library, dependencies: libraries, include_directories: '.')

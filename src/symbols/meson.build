@@ -1,0 +1,5 @@
+sources += files(
+  'alias.c',
+  'frame_table.c',
+  'symbol_table.c',
+)

@@ -1,0 +1,10 @@
+cmocka = dependency('cmocka')
+
+# Each NAME_test.c is a program of its own.
+unit_tests = [
+  'span',
+]
+
+foreach name : unit_tests
+  test(name, executable(name + '_test', name + '_test.c', dependencies: [core, cmocka]), suite: 'unit')
+endforeach
