@@ -1,0 +1,3 @@
+sources += files(
+  'file_part.c',
+)
