@@ -29,6 +29,7 @@ libraries = [
   dependency('libzstd'),
   dependency('liblzma'),
   dependency('json-c'),
+  dependency('libpcre2-8'),
   dependency('threads'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
   cc.find_library('iberty', has_headers: ['libiberty/demangle.h']),

@@ -14,3 +14,4 @@
 #define LIMIT_MANGLED_BYTES ((size_t)32 << 10)     // A longer name stays mangled.
 #define LIMIT_DEMANGLED_BYTES ((size_t)1 << 20)    // A name that would grow past this stays mangled.
 #define LIMIT_CANDIDATES 256                       // Builds tested for one mapping.
+#define LIMIT_PATTERN_STEPS 200000                 // Steps of matching drop_frames or keep_frames against one name.

@@ -129,3 +129,23 @@ void sample_write(struct buffer *samples, const struct sample *sample) {
     }
     end_field(samples, sample_start);
 }
+
+void sample_copy(struct buffer *samples, const struct sample *sample, size_t dropped_frames) {
+    size_t sample_start = begin_field(samples, PROFILE_FIELD_SAMPLE);
+    if (dropped_frames)
+        write_numbers(samples, SAMPLE_LOCATION_ID, sample->location_ids.items + dropped_frames,
+                      sample->location_ids.count - dropped_frames);
+    struct cursor c = cursor_over(sample->encoded, false);
+    struct wire_field field;
+    for (size_t start = 0; cursor_left(&c) && wire_read_field(&c, &field); start = c.pos)
+        if (!dropped_frames || field.id != SAMPLE_LOCATION_ID)
+            buffer_append(samples, sample->encoded.data + start, c.pos - start);
+    end_field(samples, sample_start);
+}
+
+int64_t sample_value_add(int64_t a, int64_t b) {
+    int64_t sum;
+    if (__builtin_add_overflow(a, b, &sum))
+        return a < 0 ? INT64_MIN : INT64_MAX;
+    return sum;
+}

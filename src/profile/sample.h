@@ -43,3 +43,9 @@ bool sample_read(struct cursor *samples, struct sample *out);
 
 // Appends the ids, values and labels of `sample` to a buffer such as `profile.samples`.
 void sample_write(struct buffer *samples, const struct sample *sample);
+
+// Appends a sample that sample_read() gave, without its first `dropped_frames` ids and otherwise as it was encoded.
+void sample_copy(struct buffer *samples, const struct sample *sample, size_t dropped_frames);
+
+// The sum, or the nearest that a value can hold.
+int64_t sample_value_add(int64_t a, int64_t b);
