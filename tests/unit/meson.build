@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 
 # Each NAME_test.c is a program of its own.
 unit_tests = [
+  'demangle',
   'span',
 ]
 
