@@ -2,6 +2,7 @@ sources = []
 subdir('base')
 subdir('object')
 subdir('symbols')
+subdir('store')
 subdir('binary')
 subdir('profile')
 

@@ -6,6 +6,7 @@ sources += files(
   'file.c',
   'hash_map.c',
   'memory.c',
+  'progress.c',
   'span.c',
   'str.c',
   'string_pool.c',

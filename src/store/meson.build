@@ -1,0 +1,5 @@
+sources += files(
+  'layout.c',
+  'part_file.c',
+  'store.c',
+)

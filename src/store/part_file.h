@@ -1,0 +1,80 @@
+// store/part_file.h: the container of a stored part: a header, and sections of compressed, checksummed blocks.
+// Each block holds what belongs to one range of keys, which are addresses or record numbers. The file is mapped,
+// and a block is read only when one of its keys is asked for. docs/store-format.md is the specification.
+#pragma once
+
+#include "base/file.h"
+#include "object/identity.h"
+
+#define PART_MAGIC "psympart"
+
+enum { PART_VERSION = 1, PART_INDEX_ENTRY_BYTES = 16 };
+
+enum part_section {
+    SECTION_FILES,
+    SECTION_FUNCTIONS,
+    SECTION_FRAMES,
+    SECTION_SYMBOLS,
+    SECTION_BRANCHES,
+    SECTION_COUNT
+};
+
+struct part_header {
+    struct identity identity;
+    struct str source_hash;
+    bool has_crc;
+    uint32_t crc;
+    struct str problem;        // Why some lines are missing. Empty in a complete part.
+    uint64_t described_bytes;  // How much code the frames give a function for.
+};
+
+// Of two parts made from one file, the one with the higher rank is the better. Never 0.
+static inline uint64_t part_header_rank(const struct part_header *header) {
+    return header->problem.size ? header->described_bytes / 2 + 1 : UINT64_MAX;
+}
+
+struct block {
+    uint64_t first_key, last_key;
+    struct str bytes;
+};
+
+struct section_reader {
+    struct str dictionary, index, blocks;
+    uint64_t dictionary_checksum;
+    size_t block_count;
+    struct ZSTD_DDict_s *loaded_dictionary;
+    struct buffer unpacked;
+    struct block latest;  // Its bytes are in `unpacked`. Empty if there is none.
+};
+
+struct part_file {
+    const char *path;
+    struct part_header header;
+    bool is_damaged;  // Set by the first block that is, and never cleared.
+
+    struct mapped_file mapped;
+    uint64_t header_checksum;
+    struct section_reader sections[SECTION_COUNT];
+    struct ZSTD_DCtx_s *decompressor;
+    struct arena arena;
+};
+
+// Reads only the header. Errors name the file.
+bool part_file_init(struct part_file *file, const char *path, struct error *err);
+// The same for bytes that outlive `file`.
+bool part_file_init_bytes(struct part_file *file, const char *name, struct str bytes, struct error *err);
+// Safe after a failed init.
+void part_file_deinit(struct part_file *file);
+
+// The block whose range holds `key`, valid until the section is next read. NULL if the section is empty, or if the
+// part is damaged.
+const struct block *part_file_read(struct part_file *file, enum part_section section, uint64_t key);
+// Records that a block does not hold what it should. Returns false.
+bool part_file_reject(struct part_file *file);
+// False if any damage was met so far.
+bool part_file_check(const struct part_file *file, struct error *err);
+
+// What the writer shares with the reader.
+uint64_t part_checksum(struct str bytes, uint64_t seed);
+// It covers the block's range of keys too, so the index needs no checksum of its own.
+uint32_t part_block_checksum(uint64_t header_checksum, enum part_section section, struct block packed);
