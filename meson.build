@@ -11,6 +11,11 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
 strict_warnings = ['-Wconversion', '-Wshadow', '-Wformat=2', '-Wno-missing-field-initializers']
 
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 # Debian 12's libdwarf has no pkg-config file, and keeps its headers in a folder of their own.
 libdwarf = dependency('libdwarf', method: 'pkg-config', required: false)
 if not libdwarf.found()
@@ -41,4 +46,10 @@ subdir('src')
 
 if get_option('tests')
   subdir('tests/unit')
+endif
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+endif
+if get_option('fixtures')
+  subdir('testdata')
 endif
