@@ -9,6 +9,10 @@ clangxx = [find_program('clang++'), usual_flags]
 rustc = find_program('rustc')
 as_library = ['-shared', '-fPIC', '-Wl,-Bsymbolic']
 
-subdir('words')
+subdir('words')  # First: the others link its sources in other ways.
 subdir('shapes')
 subdir('primes')
+subdir('layouts')
+subdir('names')
+subdir('kernel')
+subdir('split')

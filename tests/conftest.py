@@ -12,3 +12,9 @@ def psym(tmp_path):
     yield runner
     reports = runner.take_sanitizer_reports()
     assert not reports, reports[0]
+
+
+@pytest.fixture
+def words(psym):
+    """The usual program, already on psym's search path as "gcc-bfd"."""
+    return psym.provide("words/gcc-bfd")

@@ -24,6 +24,9 @@ programs = {
   'function-sections': [clang, '-ffunction-sections', '-fuse-ld=lld', '-Wl,--gc-sections'],
   'frame-pointers': [gcc, '-fno-omit-frame-pointer'],
   'no-build-id': [gcc, '-Wl,--build-id=none'],
+  'short-build-id': [gcc, '-Wl,--build-id=0x0123456789abcdef'],
+  'renamed': [gcc, '-fuse-ld=bfd', '-Dhash_word=hash$$$word'],
+  'renamed-no-pie': [gcc, '-fno-pie', '-no-pie', '-Dhash_word=hash$$$word'],
   'revision-1': [gcc, '-fuse-ld=bfd', '-DREVISION=1'],
   'revision-2': [gcc, '-fuse-ld=bfd', '-DREVISION=2'],
 }

@@ -42,3 +42,8 @@ def stack_names(profile):
     names = {location.id: [functions[line.function_id] for line in location.lines] or [None]
              for location in profile.locations}
     return [[name for id in sample.location_ids for name in names[id]] for sample in profile.samples]
+
+
+def names(profile):
+    """The display names that occur in samples. None stands for a blank location."""
+    return {name for stack in stack_names(profile) for name in stack}

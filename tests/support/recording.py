@@ -1,10 +1,9 @@
 """Profiles made up over real binaries, which remember the true link-time address of each location."""
 
 import dataclasses
-from pathlib import PurePosixPath
 
 from support import oracle
-from support.pprofio import MASK64, Location, Mapping, Profile, Sample, ValueType
+from support.pprofio import MASK64, Function, Line, Location, Mapping, Profile, Sample, ValueType
 from support.program import Program
 
 # How a producer writes a loaded file: its kind of mappings, then its kind of addresses.
@@ -39,10 +38,6 @@ class Load:
             self.build_id = self.program.build_id
         if self.bias is None:
             self.bias = (0x5655_0000 if self.program.is_32_bit else 0x55d0_c0a0_0000) * self.program.is_relocatable
-
-    @property
-    def base_name(self):
-        return PurePosixPath(self.name).name
 
     def address(self, link_address):
         """What the producer writes for a link-time address."""
@@ -106,6 +101,19 @@ class Recording:
             self.truth[location.id] = load, address
         return self._location_ids[load, address]
 
+    def locations_in(self, mapping):
+        return [location for location in self.profile.locations if location.mapping_id == mapping.id]
+
+    def split(self, mapping, address):
+        """Cuts a mapping in two at a run-time address, as mprotect does. Returns the upper part."""
+        upper = self.add_mapping(dataclasses.replace(mapping, start=address,
+                                                     offset=mapping.offset + address - mapping.start))
+        mapping.limit = address
+        for location in self.locations_in(mapping):
+            if location.address >= address:
+                location.mapping_id = upper.id
+        return upper
+
     def _compare(self, output, loads):
         """Yields (address, expected frames, actual frames) for the locations of some loads, by default all."""
         actual = oracle.frames(output)
@@ -150,3 +158,15 @@ def record(program, stacks=None, step_back=1, **load_options):
     recording = Recording().add(load, stacks, step_back)
     recording.load = load
     return recording
+
+
+def record_leaves(program, addresses, **load_options):
+    """A Recording with one sample for each address, and no callers."""
+    return record(program, [[address] for address in addresses], **load_options)
+
+
+def give_frame(profile, location, name, file="", line=0, start_line=0):
+    """Adds a frame, as a profiler that knows some names itself does."""
+    function = Function(len(profile.functions) + 1, name, name, file, start_line)
+    profile.functions.append(function)
+    location.lines.append(Line(function.id, line))

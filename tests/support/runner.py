@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 from support import pprofio
+from support.program import program
 from support.tools import PSYM
 
 
@@ -15,6 +16,7 @@ class Result:
     output: bytes
     stderr: str
     profile: pprofio.Profile = None  # Set by Psym.symbolize.
+    trace: str = None  # Set by Psym.trace.
 
     @property
     def stdout(self):
@@ -43,6 +45,11 @@ class Psym:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, target)
         return target
+
+    def provide(self, name):
+        """Installs an ELF fixture under its own name, and returns its Program."""
+        self.install(program(name))
+        return program(name)
 
     def write(self, profile, name="in.pb.gz"):
         """Writes a Profile, a Recording's profile, or bytes into `work`. Returns the path."""
@@ -78,6 +85,15 @@ class Psym:
         path = profile if isinstance(profile, os.PathLike) else self.write(profile)
         result = self.run(*words, path, "-o", "out.pb.gz", **options)
         result.profile = pprofio.read(self.work / "out.pb.gz")
+        return result
+
+    def trace(self, *words, strace, **options):
+        """Like run(), under strace with the given options. The result's `trace` is strace's log."""
+        log = self.root / "strace.log"
+        # LeakSanitizer cannot work in a traced process.
+        env = {**options.pop("env", {}), "ASAN_OPTIONS": self.env["ASAN_OPTIONS"] + ":detect_leaks=0"}
+        result = self.run(*words, prefix=["strace", "-o", log, *strace], env=env, **options)
+        result.trace = log.read_text(errors="replace")
         return result
 
     def take_sanitizer_reports(self):
