@@ -1,3 +1,4 @@
 sources += files(
   'file_part.c',
+  'stored_part.c',
 )

@@ -76,6 +76,7 @@ void part_file_deinit(struct part_file *file) {
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         ZSTD_freeDDict(file->sections[i].loaded_dictionary);
         buffer_deinit(&file->sections[i].unpacked);
+        free(file->sections[i].kept);
     }
     ZSTD_freeDCtx(file->decompressor);
     mapped_file_deinit(&file->mapped);
@@ -105,8 +106,7 @@ static struct index_entry index_entry(const struct section_reader *section, size
 }
 
 // A damaged index may lead anywhere. Only the checksum of the block that it leads to shows that it was right.
-static bool find_packed(const struct part_file *file, enum part_section kind, uint64_t key, struct block *out) {
-    const struct section_reader *section = &file->sections[kind];
+static size_t search_index(const struct section_reader *section, uint64_t key) {
     size_t low = 0;
     for (size_t high = section->block_count - 1; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -115,8 +115,14 @@ static bool find_packed(const struct part_file *file, enum part_section kind, ui
         else
             high = middle;
     }
-    struct index_entry entry = index_entry(section, low);
-    struct index_entry before = low ? index_entry(section, low - 1) : (struct index_entry){.last_key = UINT64_MAX};
+    return low;
+}
+
+static bool find_packed(const struct part_file *file, enum part_section kind, uint64_t key, struct block *out) {
+    const struct section_reader *section = &file->sections[kind];
+    size_t index = search_index(section, key);
+    struct index_entry entry = index_entry(section, index);
+    struct index_entry before = index ? index_entry(section, index - 1) : (struct index_entry){.last_key = UINT64_MAX};
     *out =
         (struct block){before.last_key + 1, entry.last_key, str_drop(str_take(section->blocks, entry.end), before.end)};
     return out->first_key <= key && key <= out->last_key && entry.end <= section->blocks.size &&
@@ -153,4 +159,24 @@ const struct block *part_file_read(struct part_file *file, enum part_section kin
         return block;
     bool is_sound = find_packed(file, kind, key, block) && unpack(file, section, &block->bytes);
     return is_sound || part_file_reject(file) ? block : NULL;
+}
+
+const struct kept_block *part_file_keep(struct part_file *file, enum part_section kind, uint64_t key,
+                                        void (*decode)(struct cursor *c, struct arena *arena, struct kept_block *out)) {
+    struct section_reader *section = &file->sections[kind];
+    if (file->is_damaged || !section->block_count)
+        return NULL;
+    if (!section->kept)
+        section->kept = memory_zeroed(section->block_count, sizeof(struct kept_block *));
+    struct kept_block **kept = &section->kept[search_index(section, key)];
+    if (*kept && (*kept)->first_key <= key && key <= (*kept)->last_key)
+        return *kept;
+    const struct block *block = part_file_read(file, kind, key);
+    if (!block)
+        return NULL;
+    *kept = arena_alloc(&file->arena, 1, sizeof **kept);
+    **kept = (struct kept_block){.first_key = block->first_key, .last_key = block->last_key};
+    struct cursor c = cursor_over(block->bytes, false);
+    decode(&c, &file->arena, *kept);
+    return (!c.failed && !cursor_left(&c)) || part_file_reject(file) ? *kept : NULL;
 }

@@ -44,7 +44,15 @@ struct section_reader {
     size_t block_count;
     struct ZSTD_DDict_s *loaded_dictionary;
     struct buffer unpacked;
-    struct block latest;  // Its bytes are in `unpacked`. Empty if there is none.
+    struct block latest;       // Its bytes are in `unpacked`. Empty if there is none.
+    struct kept_block **kept;  // By block number.
+};
+
+// What was decoded from a block, for sections whose keys are asked for in any order.
+struct kept_block {
+    uint64_t first_key, last_key;
+    void *items;
+    size_t count;
 };
 
 struct part_file {
@@ -68,7 +76,11 @@ void part_file_deinit(struct part_file *file);
 
 // The block whose range holds `key`, valid until the section is next read. NULL if the section is empty, or if the
 // part is damaged.
-const struct block *part_file_read(struct part_file *file, enum part_section section, uint64_t key);
+const struct block *part_file_read(struct part_file *file, enum part_section kind, uint64_t key);
+// The same block, decoded on first use and kept as long as the file. `decode` reads all of `c`, or makes it fail,
+// and allocates the items in `arena`.
+const struct kept_block *part_file_keep(struct part_file *file, enum part_section kind, uint64_t key,
+                                        void (*decode)(struct cursor *c, struct arena *arena, struct kept_block *out));
 // Records that a block does not hold what it should. Returns false.
 bool part_file_reject(struct part_file *file);
 // False if any damage was met so far.

@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 # Each NAME_test.c is a program of its own.
 unit_tests = [
   'demangle',
+  'part_codec',
   'span',
 ]
 
