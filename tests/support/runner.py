@@ -1,6 +1,7 @@
 """Runs the real psym, cut off from the binaries, store and settings of whoever runs the tests."""
 
 import dataclasses
+import functools
 import os
 import shutil
 import subprocess
@@ -8,6 +9,11 @@ import subprocess
 from support import pprofio
 from support.program import program
 from support.tools import PSYM
+
+
+@functools.cache
+def is_sanitized():
+    return b"__asan_init" in PSYM.read_bytes()
 
 
 @dataclasses.dataclass
@@ -25,6 +31,9 @@ class Result:
 
 class Psym:
     """One test's world, below `root`: psym runs in `work`, and PSYM_BINARY_PATH is `bin`."""
+
+    # A prefix under which permissions apply to root as well.
+    unprivileged = ["setpriv", "--inh-caps=-all", "--bounding-set=-all"] if os.geteuid() == 0 else []
 
     def __init__(self, root):
         self.root = root
@@ -67,8 +76,10 @@ class Psym:
         defaults = {"cwd": self.work, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen([str(word) for word in (*prefix, PSYM, *words)], env=merged, **{**defaults, **options})
 
-    def run(self, *words, status=0, input=None, timeout=60, **options):
+    def run(self, *words, status=0, input=None, timeout=60, memory_limit=None, **options):
         """Runs psym to its end, which must be `status` unless that is None."""
+        if memory_limit and not is_sanitized():  # AddressSanitizer reserves terabytes.
+            options["prefix"] = ["prlimit", f"--as={memory_limit}"]
         if input is not None:
             options["stdin"] = subprocess.PIPE
         with self.start(*words, **options) as process:
@@ -87,12 +98,12 @@ class Psym:
         result.profile = pprofio.read(self.work / "out.pb.gz")
         return result
 
-    def trace(self, *words, strace, **options):
+    def trace(self, *words, strace, prefix=(), **options):
         """Like run(), under strace with the given options. The result's `trace` is strace's log."""
         log = self.root / "strace.log"
         # LeakSanitizer cannot work in a traced process.
         env = {**options.pop("env", {}), "ASAN_OPTIONS": self.env["ASAN_OPTIONS"] + ":detect_leaks=0"}
-        result = self.run(*words, prefix=["strace", "-o", log, *strace], env=env, **options)
+        result = self.run(*words, prefix=[*prefix, "strace", "-o", log, *strace], env=env, **options)
         result.trace = log.read_text(errors="replace")
         return result
 
