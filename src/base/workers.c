@@ -72,10 +72,14 @@ struct run {
     enum job_status last_failure;
 };
 
-static void limit_processor_time(const struct job_batch *batch, size_t index) {
-    uint64_t size = batch->size ? batch->size(batch->context, index) : 0;
+void workers_allow_time(uint64_t size) {
     struct itimerval limit = {.it_value.tv_sec = (time_t)(1 + size / BYTES_PER_SECOND)};
-    setitimer(ITIMER_PROF, &limit, NULL);
+    if (in_worker)
+        setitimer(ITIMER_PROF, &limit, NULL);
+}
+
+static void limit_processor_time(const struct job_batch *batch, size_t index) {
+    workers_allow_time(batch->size ? batch->size(batch->context, index) : 0);
 }
 
 static void become_worker(pid_t parent) {

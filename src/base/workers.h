@@ -31,6 +31,10 @@ struct job_batch {
 // Where no process can be started at all, psym exits with status 1: blank frames would hide that fault.
 bool workers_run(const struct job_batch *batch, struct error *err);
 
+// Restarts the running job's limit of processor time, for a job that has just learnt how many bytes it has to read.
+// Outside a worker it does nothing.
+void workers_allow_time(uint64_t size);
+
 // "crashed" or "took too long".
 const char *job_status_text(enum job_status status);
 

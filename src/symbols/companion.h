@@ -17,6 +17,7 @@ struct companion_request {
     const char *owner;    // The path of the file that asks.
     struct str path;      // As the owner records it, joined with the build directory if that is known. Untrusted.
     struct str build_id;  // As bytes, if the owner knows one.
+    bool only_likely;     // Do not scan the search path.
     // Returns true to take the file and end the search. `path` lasts only for the call.
     bool (*accept)(void *context, const char *path);
     void *context;
