@@ -84,6 +84,12 @@ bool layout_parse_link(struct str path, struct source_name *out) {
     return parse_source(rest, STR(".link"), out);
 }
 
+bool layout_name_fits(struct str path, struct str bytes) {
+    uint64_t hash = 0;
+    struct str digits = str_drop(path, path.size - SHORT_HASH_DIGITS - strlen(".part"));
+    return str_parse_hex(str_take(digits, SHORT_HASH_DIGITS), &hash) && hash == short_hash(bytes);
+}
+
 static int compare_names(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }

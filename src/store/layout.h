@@ -33,6 +33,9 @@ const char *layout_link_path(struct arena *arena, const char *directory, struct 
 bool layout_parse_part(struct str path, struct source_name *out);
 bool layout_parse_link(struct str path, struct source_name *out);
 
+// Whether the name of a part or a link ends in the hash of `bytes`, as it does for the bytes that it was made with.
+bool layout_name_fits(struct str path, struct str bytes);
+
 // These append paths, sorted. What cannot be read is empty.
 void layout_list(const char *directory, struct arena *arena, str_list *paths);
 void layout_list_entry_directories(const char *store, struct arena *arena, str_list *paths);

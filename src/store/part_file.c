@@ -1,5 +1,6 @@
 #include "store/part_file.h"
 
+#include <errno.h>
 #include <zstd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -65,8 +66,10 @@ bool part_file_init_bytes(struct part_file *file, const char *name, struct str b
 bool part_file_init(struct part_file *file, const char *path, struct error *err) {
     *file = (struct part_file){0};
     struct mapped_file mapped;
-    if (!mapped_file_init(&mapped, path, err))
+    if (!mapped_file_init(&mapped, path, err)) {
+        file->is_gone = errno == ENOENT;
         return false;
+    }
     bool opened = part_file_init_bytes(file, path, mapped.bytes, err);
     file->mapped = mapped;
     return opened;

@@ -28,9 +28,11 @@ struct part_header {
     uint64_t described_bytes;  // How much code the frames give a function for.
 };
 
+#define RANK_COMPLETE UINT64_MAX
+
 // Of two parts made from one file, the one with the higher rank is the better. Never 0.
 static inline uint64_t part_header_rank(const struct part_header *header) {
-    return header->problem.size ? header->described_bytes / 2 + 1 : UINT64_MAX;
+    return header->problem.size ? header->described_bytes / 2 + 1 : RANK_COMPLETE;
 }
 
 struct block {
@@ -58,6 +60,7 @@ struct kept_block {
 struct part_file {
     const char *path;
     struct part_header header;
+    bool is_gone;     // After a failed init: there is no such file, as when it has just been pruned.
     bool is_damaged;  // Set by the first block that is, and never cleared.
 
     struct mapped_file mapped;

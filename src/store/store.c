@@ -4,6 +4,8 @@
 #include "store/layout.h"
 #include "store/part_file.h"
 
+enum { GO_HASH_CHARACTERS = 20 };
+
 const char *store_directory(struct arena *arena, const char *option) {
     const char *chosen = option ? option : getenv("PSYM_STORE");
     if (chosen && chosen[0])
@@ -59,6 +61,32 @@ void store_find_by_id(const char *store, struct str id, struct arena *arena, str
     layout_list(layout_entry_directory(arena, store, layout_entry_of_id(arena, id)), arena, &found);
     follow_links(store, LINK_ID, build_id_key(id), arena, &found);
     choose_parts(&found, part_paths);
+}
+
+// The go command writes two to four hashes of twenty characters, with slashes between them.
+static bool looks_like_go_id(struct str text) {
+    size_t hashes = 0;
+    for (; text.size; hashes++)
+        if (str_split(&text, '/').size != GO_HASH_CHARACTERS)
+            return false;
+    return hashes >= 2;
+}
+
+bool store_find_by_id_text(const char *store, struct str text, struct arena *arena, str_list *part_paths) {
+    text = str_trim(text);
+    struct str rest = text, id;
+    (void)(str_trim_prefix(&rest, STR("0x")) || str_trim_prefix(&rest, STR("0X")));
+    struct buffer digits = {0};
+    while (rest.size)
+        buffer_append_str(&digits, str_split(&rest, '-'));
+    size_t before = part_paths->count;
+    bool is_hex = digits.size && str_from_hex(arena, buffer_view(&digits), &id);
+    buffer_deinit(&digits);
+    if (is_hex)
+        store_find_by_id(store, id, arena, part_paths);
+    if (part_paths->count == before)
+        store_find_by_id(store, text, arena, part_paths);
+    return part_paths->count > before || is_hex || looks_like_go_id(text);
 }
 
 void store_find_by_name(const char *store, struct str key, struct arena *arena, str_list *part_paths) {

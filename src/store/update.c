@@ -1,0 +1,170 @@
+#include "store/update.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/atomic_file.h"
+#include "store/part_file.h"
+
+enum { MOST_ATTEMPTS = 100, ABANDONED_SECONDS = 24 * 60 * 60, LEVELS_ABOVE_A_NEW_DIRECTORY = 3 };
+
+// A file that is on the disk is still lost if the directory that it lies in is not.
+static void sync_parents(struct arena *arena, struct str directory) {
+    for (int level = 0; level < LEVELS_ABOVE_A_NEW_DIRECTORY; level++) {
+        directory = str_copy(arena, path_directory(directory));
+        int descriptor = open(directory.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (descriptor < 0)
+            return;
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+// A sweep in another process may take the directory away while it is still empty.
+static bool put_file(struct arena *arena, const char *path, struct str bytes, struct error *err) {
+    struct str directory = str_copy(arena, path_directory(str_from(path)));
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        if (directory_create(directory.data, err) && atomic_file_write(path, bytes, WRITE_SYNCED, err)) {
+            sync_parents(arena, directory);
+            return true;
+        }
+        if (errno != ENOENT)
+            break;
+    }
+    return false;
+}
+
+struct rival {
+    bool is_damaged;
+    uint64_t rank;  // 0 if it cannot be used, which may also be because a newer psym wrote it.
+};
+
+static struct rival examine(struct str path) {
+    struct part_file file;
+    struct error ignored;
+    bool opened = part_file_init(&file, path.data, &ignored);
+    bool was_read = file.mapped.bytes.size || (S_ISREG(file.mapped.status.st_mode) && !file.mapped.status.st_size);
+    struct rival rival = {.is_damaged = was_read && !layout_name_fits(path, file.mapped.bytes)};
+    rival.rank = opened && !rival.is_damaged ? part_header_rank(&file.header) : 0;
+    part_file_deinit(&file);
+    return rival;
+}
+
+// Of those that rank alike it is the first by name, so that all processes agree.
+static const char *find_best(const char *store, struct source_name name, uint64_t least_rank, struct arena *arena) {
+    str_list paths = {0};
+    layout_list_parts_of(store, name, arena, &paths);
+    const char *best = NULL;
+    uint64_t best_rank = least_rank - 1;
+    vec_for (path, &paths) {
+        uint64_t rank = examine(*path).rank;
+        best = rank > best_rank ? path->data : best;
+        best_rank = rank > best_rank ? rank : best_rank;
+    }
+    vec_deinit(&paths);
+    return best;
+}
+
+const char *store_find_complete(const char *store, struct source_name name, struct arena *arena) {
+    return find_best(store, name, RANK_COMPLETE, arena);
+}
+
+static void remove_worse(const char *store, struct source_name name, const char *kept, uint64_t rank,
+                         struct arena *arena) {
+    str_list paths = {0};
+    layout_list_parts_of(store, name, arena, &paths);
+    vec_for (path, &paths) {
+        struct rival rival = strcmp(path->data, kept) == 0 ? (struct rival){0} : examine(*path);
+        if (rival.is_damaged || (rival.rank && rival.rank < rank))
+            unlink(path->data);
+    }
+    vec_deinit(&paths);
+}
+
+bool store_put_part(const char *store, struct source_name name, struct str part, struct arena *arena, const char **kept,
+                    bool *is_new, struct error *err) {
+    struct part_file file;
+    uint64_t rank = part_file_init_bytes(&file, "the new part", part, err) ? part_header_rank(&file.header) : 0;
+    part_file_deinit(&file);
+    if (!rank)
+        return false;
+    *kept = find_best(store, name, rank, arena);
+    *is_new = !*kept;
+    if (*is_new) {
+        *kept = layout_part_path(arena, store, name, part);
+        if (!put_file(arena, *kept, part, err))
+            return false;
+    }
+    remove_worse(store, name, *kept, rank, arena);
+    return true;
+}
+
+bool store_put_link(const char *store, enum link_kind kind, struct str key, struct source_name name, struct str text,
+                    struct error *err) {
+    struct arena arena = {0};
+    const char *path = layout_link_path(&arena, layout_link_directory(&arena, store, kind, key), name, text);
+    struct mapped_file old;
+    bool is_there = mapped_file_init(&old, path, err) && str_equal(old.bytes, text);
+    mapped_file_deinit(&old);
+    is_there = is_there || put_file(&arena, path, text, err);
+    arena_deinit(&arena);
+    return is_there;
+}
+
+// When in doubt it does: a directory that cannot be listed may well hold the part.
+static bool leads_to_part(const char *store, struct source_name name, struct arena *arena) {
+    str_list parts = {0};
+    layout_list_parts_of(store, name, arena, &parts);
+    bool is_found = parts.count > 0;
+    vec_deinit(&parts);
+    return is_found || (access(layout_entry_directory(arena, store, name.entry), R_OK) != 0 && errno != ENOENT);
+}
+
+// An adder that has just put the part back may have seen the link and left it alone. So the link is restored if the
+// part is there after all. Whichever of the two looks last sees what the other did.
+static void sweep_link(const char *store, struct str path, struct arena *arena) {
+    struct source_name name;
+    struct mapped_file link;
+    struct error ignored;
+    if (!layout_parse_link(path, &name) || leads_to_part(store, name, arena) ||
+        !mapped_file_init(&link, path.data, &ignored))
+        return;
+    struct str text = str_copy(arena, link.bytes);
+    mapped_file_deinit(&link);
+    if (unlink(path.data) == 0 && leads_to_part(store, name, arena))
+        put_file(arena, path.data, text, &ignored);
+}
+
+static bool is_abandoned(struct str path) {
+    struct stat status;
+    return str_starts_with(path_base_name(path), STR(ATOMIC_FILE_PREFIX)) && lstat(path.data, &status) == 0 &&
+           status.st_mtime < time(NULL) - ABANDONED_SECONDS;
+}
+
+static void sweep_directory(const char *store, const char *directory) {
+    struct arena arena = {0};
+    str_list paths = {0};
+    layout_list(directory, &arena, &paths);
+    vec_for (path, &paths) {
+        if (is_abandoned(*path))
+            unlink(path->data);
+        else
+            sweep_link(store, *path, &arena);
+    }
+    rmdir(directory);
+    vec_deinit(&paths);
+    arena_deinit(&arena);
+}
+
+void store_sweep(const char *store) {
+    struct arena arena = {0};
+    str_list directories = {0};
+    layout_list_entry_directories(store, &arena, &directories);
+    layout_list_link_directories(store, &arena, &directories);
+    vec_for (directory, &directories)
+        sweep_directory(store, directory->data);
+    vec_deinit(&directories);
+    arena_deinit(&arena);
+}

@@ -1,0 +1,23 @@
+// store/update.h: changing a store while other processes add, read and prune, with no lock.
+// A file appears by a rename after a sync, and never changes. A part is written before its links and removed before
+// them. So whenever a process is killed, the worst that stays is a temporary file, a link to nothing, or a part that
+// lacks a name until it is added again.
+#pragma once
+
+#include "base/error.h"
+#include "store/layout.h"
+
+// The path of a part that was made from this file, lacks no lines and has every byte in place; or NULL.
+const char *store_find_complete(const char *store, struct source_name name, struct arena *arena);
+
+// Stores `part` unless one as good is there, and removes those of the same file that are worse or damaged.
+// Sets `*kept` to the path of the one that stays, and `*is_new` to whether that was written now.
+bool store_put_part(const char *store, struct source_name name, struct str part, struct arena *arena, const char **kept,
+                    bool *is_new, struct error *err);
+
+// Makes `key` lead to the file's parts. `text` is the key as people spell it. A link that is there is left alone.
+bool store_put_link(const char *store, enum link_kind kind, struct str key, struct source_name name, struct str text,
+                    struct error *err);
+
+// Removes links that lead nowhere, temporary files that nobody has written to for a day, and empty directories.
+void store_sweep(const char *store);
