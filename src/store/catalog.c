@@ -2,7 +2,7 @@
 
 #include "store/numbers.h"
 
-enum { BLOCK_BYTES = 2048 };
+enum { BLOCK_BYTES = 512 };
 
 #define UNNUMBERED UINT32_MAX
 

@@ -8,12 +8,13 @@
 
 enum {
     LEVEL = 3,
-    BATCH_BLOCKS = 256,
+    BATCH_BLOCKS = 512,
     // Blocks are too small to compress well alone, so each section has a dictionary: a sample of its own blocks,
     // with the statistics of a second sample. zstd's trainers would take longer than all the rest.
+    SMALLEST_SECTION_WITH_DICTIONARY = 16 << 10,
     SMALLEST_DICTIONARY = 1 << 10,
     STATISTICS_BYTES = 128 << 10,
-    LARGEST_DICTIONARY = 64 << 10,
+    LARGEST_DICTIONARY = 128 << 10,
     DICTIONARY_SHARE = 64,
 };
 
@@ -63,11 +64,12 @@ static void sample_blocks(const struct section_writer *section, size_t wanted, s
 
 static void make_dictionary(void *context, size_t index) {
     struct packed_section *section = (struct packed_section *)context + index;
-    size_t wanted = section->plain->bytes.size / DICTIONARY_SHARE;
-    if (wanted < SMALLEST_DICTIONARY)
+    if (section->plain->bytes.size < SMALLEST_SECTION_WITH_DICTIONARY)
         return;
+    size_t wanted = section->plain->bytes.size / DICTIONARY_SHARE;
     wanted = wanted < LARGEST_DICTIONARY ? wanted : LARGEST_DICTIONARY;
-    if (index == SECTION_SYMBOLS || index == SECTION_BRANCHES)  // Addresses do not repeat.
+    if (wanted < SMALLEST_DICTIONARY || index == SECTION_SYMBOLS ||
+        index == SECTION_BRANCHES)  // Addresses do not repeat.
         wanted = SMALLEST_DICTIONARY;
     struct buffer content = {0}, samples = {0};
     size_list sizes = {0};

@@ -2,7 +2,7 @@
 
 #include "store/numbers.h"
 
-enum { BLOCK_SYMBOLS = 32 };
+enum { BLOCK_SYMBOLS = 24 };
 enum { IS_STUB = 1, IS_FOLDED = 2, ENTRY_IS_EARLIER = 4, FLAG_BITS = 3 };
 
 // Where the last symbol ended, and the number of its last name. Both start afresh in each block.
