@@ -16,3 +16,7 @@
 #define LIMIT_CANDIDATES 256                        // Builds tested for one mapping.
 #define LIMIT_PATTERN_STEPS 200000                  // Steps of matching drop_frames or keep_frames against one name.
 #define LIMIT_STORE_BLOCK_BYTES ((size_t)16 << 20)  // A block of a stored part, once inflated; so also one name.
+#define LIMIT_PERF_EVENTS 16384                     // Events of one perf.data.
+#define LIMIT_PERF_EVENT_NAME_BYTES 256             // A longer name is cut.
+#define LIMIT_PERF_INFLATION 100  // `perf record -z` may inflate to this many times its size, plus LIMIT_PROFILE_BYTES.
+#define LIMIT_PERF_WAITING_BYTES ((size_t)256 << 20)  // Records held back to be put in order of time.

@@ -103,6 +103,21 @@ uint32_t profile_add_function(struct profile *profile, struct function function)
     return (uint32_t)profile->functions.count - 1;
 }
 
+static struct value_type value_type_from(struct profile *profile, struct str type, struct str unit) {
+    uint32_t type_number = string_pool_add(&profile->strings, type);
+    return (struct value_type){type_number, string_pool_add(&profile->strings, unit)};
+}
+
+void profile_add_sample_type(struct profile *profile, struct str type, struct str unit) {
+    vec_push(&profile->sample_types, value_type_from(profile, type, unit));
+}
+
+void profile_set_period(struct profile *profile, struct str type, struct str unit, int64_t period) {
+    profile->has_period_type = true;
+    profile->period_type = value_type_from(profile, type, unit);
+    profile->period = period;
+}
+
 void profile_add_comment(struct profile *profile, struct str text) {
     size_t known = string_pool_count(&profile->strings);
     uint32_t number = string_pool_add(&profile->strings, text);

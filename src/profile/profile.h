@@ -97,6 +97,9 @@ size_t profile_default_column(const struct profile *profile);
 uint32_t profile_add_mapping(struct profile *profile, struct mapping mapping);
 uint32_t profile_add_function(struct profile *profile, struct function function);
 
+void profile_add_sample_type(struct profile *profile, struct str type, struct str unit);
+void profile_set_period(struct profile *profile, struct str type, struct str unit, int64_t period);
+
 // Appends a comment unless the profile has it already.
 void profile_add_comment(struct profile *profile, struct str text);
 

@@ -149,3 +149,9 @@ int64_t sample_value_add(int64_t a, int64_t b) {
         return a < 0 ? INT64_MIN : INT64_MAX;
     return sum;
 }
+
+int64_t sample_value_from(double number) {
+    if (number > -0x1p63 && number < 0x1p63)
+        return (int64_t)number;
+    return number < 0 ? INT64_MIN : INT64_MAX;
+}

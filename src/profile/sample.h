@@ -49,3 +49,5 @@ void sample_copy(struct buffer *samples, const struct sample *sample, size_t dro
 
 // The sum, or the nearest that a value can hold.
 int64_t sample_value_add(int64_t a, int64_t b);
+// The whole part of `number`, or the nearest that a value can hold.
+int64_t sample_value_from(double number);
