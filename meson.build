@@ -8,8 +8,8 @@ project(
 )
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', language: 'c')
-strict_warnings = ['-Wconversion', '-Wshadow', '-Wformat=2', '-Wno-missing-field-initializers']
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-Wno-missing-field-initializers', language: 'c')
+strict_warnings = ['-Wconversion', '-Wshadow', '-Wformat=2']
 
 if get_option('fuzzers')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')

@@ -46,7 +46,11 @@ static void release(void *arena, void *memory) {
     (void)arena, (void)memory;
 }
 
-static unknown_fields unknown_of(const ProtobufCMessage *message) {
+// protobuf-c lets the field number 0 in if it is spelled in two bytes, and would write it back in one.
+static unknown_fields unknown_of(struct decoder *decoder, const ProtobufCMessage *message) {
+    for (size_t i = 0; i < message->n_unknown_fields; i++)
+        if (message->unknown_fields[i].tag == 0)
+            decoder->failed = !error_set(decoder->err, "a field has the number 0");
     return message->n_unknown_fields ? message : NULL;
 }
 
@@ -60,7 +64,7 @@ static uint32_t string_number(struct decoder *decoder, int64_t index) {
 
 static struct value_type value_type_of(struct decoder *decoder, const Pb__ValueType *in) {
     return (struct value_type){string_number(decoder, in->type), string_number(decoder, in->unit),
-                               unknown_of(&in->base)};
+                               unknown_of(decoder, &in->base)};
 }
 
 static bool decode_strings(struct decoder *decoder, const Pb__Profile *in) {
@@ -90,7 +94,7 @@ static void decode_header(struct decoder *decoder, const Pb__Profile *in) {
     profile->has_period_type = in->period_type != NULL;
     if (in->period_type)
         profile->period_type = value_type_of(decoder, in->period_type);
-    profile->unknown = unknown_of(&in->base);
+    profile->unknown = unknown_of(decoder, &in->base);
 }
 
 static bool claim_id(struct hash_map *by_id, uint64_t id, size_t index, const char *kind, struct error *err) {
@@ -113,7 +117,7 @@ static bool decode_mapping(struct decoder *decoder, const Pb__Mapping *in) {
                               .has_filenames = in->has_filenames,
                               .has_line_numbers = in->has_line_numbers,
                               .has_inline_frames = in->has_inline_frames,
-                              .unknown = unknown_of(&in->base)});
+                              .unknown = unknown_of(decoder, &in->base)});
     return claim_id(&profile->mapping_by_id, in->id, profile->mappings.count - 1, "mapping", decoder->err);
 }
 
@@ -124,7 +128,7 @@ static bool decode_function(struct decoder *decoder, const Pb__Function *in) {
                                                     .system_name = string_number(decoder, in->system_name),
                                                     .filename = string_number(decoder, in->filename),
                                                     .start_line = in->start_line,
-                                                    .unknown = unknown_of(&in->base)});
+                                                    .unknown = unknown_of(decoder, &in->base)});
     return claim_id(&profile->function_by_id, in->id, profile->functions.count - 1, "function", decoder->err);
 }
 
@@ -138,14 +142,14 @@ static bool decode_location(struct decoder *decoder, const Pb__Location *in) {
                                                     .first_line = (uint32_t)profile->lines.count,
                                                     .line_count = (uint32_t)in->n_line,
                                                     .is_folded = in->is_folded,
-                                                    .unknown = unknown_of(&in->base)});
+                                                    .unknown = unknown_of(decoder, &in->base)});
     for (size_t i = 0; i < in->n_line; i++) {
         const Pb__Line *line = in->line[i];
         uint32_t function = hash_map_get(&profile->function_by_id, line->function_id);
         if (function == HASH_MAP_ABSENT)
             return error_set(decoder->err, "location %" PRIu64 " names the missing function %" PRIu64, in->id,
                              line->function_id);
-        vec_push(&profile->lines, (struct line){function, line->line, line->column, unknown_of(&line->base)});
+        vec_push(&profile->lines, (struct line){function, line->line, line->column, unknown_of(decoder, &line->base)});
     }
     return true;
 }

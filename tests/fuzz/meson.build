@@ -1,5 +1,8 @@
 # Each NAME_fuzz.c is a libFuzzer target. corpus/NAME holds the inputs that once broke it.
 fuzzers = [
+  'elf',
+  'line_program',
+  'proto',
 ]
 
 foreach name : fuzzers
