@@ -52,12 +52,24 @@ static void decode_aarch64(const struct object *object, const uint8_t *after, si
     }
 }
 
+// Most addresses follow no opcode of a branch, and need no decoding. `*watch` counts down the addresses at which
+// an FF /2 that has gone by may still end.
+static bool may_follow_x86_opcode(const uint8_t *after, size_t before, size_t *watch) {
+    if (before >= 2 && (after[-2] << 8 | (after[-1] & 0x38)) == (X86_GROUP_5 << 8 | 2 << 3))
+        *watch = X86_LONGEST_INDIRECT_CALL;
+    *watch -= *watch > 0;
+    return *watch || (before >= 5 && (after[-5] == X86_CALL || after[-5] == X86_JUMP));
+}
+
 static void read_span(const struct object *object, const struct span *span, uint64_t first, uint64_t last,
                       branch_list *out) {
     uint64_t start = 0;
     struct str code = object_code_around(object, span->start, &start);
     bool is_aarch64 = object->identity.machine == MACHINE_AARCH64;
+    size_t watch = X86_LONGEST_INDIRECT_CALL;
     for (uint64_t before = first > start ? first - start : 1; before <= code.size && before <= last - start; before++) {
+        if (!is_aarch64 && !may_follow_x86_opcode((const uint8_t *)code.data + before, before, &watch))
+            continue;
         struct branch branch = {.end = start + before};
         (is_aarch64 ? decode_aarch64 : decode_x86)(object, (const uint8_t *)code.data + before, before, &branch);
         if (branch.kind == BRANCH_CALL && object->identity.kind == KIND_MODULE)
