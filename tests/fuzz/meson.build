@@ -3,6 +3,15 @@ fuzzers = [
   'elf',
   'line_program',
   'proto',
+  'legacy_contention',
+  'legacy_count',
+  'legacy_cpu',
+  'legacy_heap',
+  'legacy_jemalloc',
+  'legacy_thread',
+  'perf',
+  'profile',
+  'prune',
 ]
 
 foreach name : fuzzers

@@ -1,0 +1,7 @@
+#include "profile/legacy/legacy.h"
+#include "profile_checks.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_reader((struct str){(const char *)data, size}, legacy_count_detect, legacy_count_read);
+    return 0;
+}
