@@ -8,7 +8,7 @@ import re
 import pytest
 
 from support import pprofio
-from support.inputs import addresses, convert, cpu_profile, names, placed_frames, text_profile
+from support.inputs import addresses, convert, cpu_profile, merged, names, placed_frames, text_profile
 from support.profilers import capture_cpu, pprof
 from support.tools import fixture, tool
 
@@ -16,11 +16,8 @@ TEXT_FORMATS = ["heap", "growth", "count", "thread", "contention"]
 
 
 def meaning(profile):
-    # pprof leaves out a label whose number is 0.
-    samples = [(stack, sample.values, [label for label in sample.labels if label.num])
-               for stack, sample in zip(addresses(profile), profile.samples)]
     return (profile.sample_types, profile.period_type, profile.period, profile.duration_nanos, profile.drop_frames,
-            profile.keep_frames, samples)
+            profile.keep_frames, merged(profile, addresses(profile)))
 
 
 def assert_read_as_by_pprof(psym, path):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from support import pprofio, wire
-from support.inputs import convert, names, random_profile
+from support.inputs import convert, merged, names, random_profile
 from support.pprofio import Function, Line, Location, Mapping, Profile, Sample, ValueType
 from support.profilers import pprof
 
@@ -38,7 +38,8 @@ def test_pruning_leaves_what_pprof_shows_of_its_own_output(psym, seed):
     for _ in range(2):
         pprof("-proto", f"-output={path}", path)
     pruned = convert(psym, profile, "--prune")
-    assert names(pruned) == names(pprofio.read(path)) != names(profile)
+    reference = pprofio.read(path)
+    assert merged(pruned, names(pruned)) == merged(reference, names(reference)) != merged(profile, names(profile))
     assert [(sample.values, sample.labels) for sample in pruned.samples] == [
         (sample.values, sample.labels) for sample in profile.samples]
     assert convert(psym, pruned, "--prune") == pruned

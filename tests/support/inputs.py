@@ -64,6 +64,15 @@ def names(profile):
     return [[lines[id] for id in sample.location_ids] for sample in profile.samples]
 
 
+def merged(profile, stacks):
+    """The values of each distinct stack and labels. Older pprofs add them up, and leave out empty ones and zeros."""
+    totals = {}
+    for stack, sample in filter(lambda pair: pair[0], zip(stacks, profile.samples)):
+        key = repr((stack, [label for label in sample.labels if label.text or label.num]))
+        totals[key] = [a + b for a, b in zip(sample.values, totals.get(key, [0] * len(sample.values)))]
+    return {key: values for key, values in totals.items() if any(values)}
+
+
 def convert(psym, profile, *words):
     """The profile as psym reads it, with no binary looked for."""
     return psym.symbolize(profile, "-symbolize=none", "--no-default-paths", *words).profile

@@ -2,7 +2,9 @@ cmocka = dependency('cmocka')
 
 # Each NAME_test.c is a program of its own.
 unit_tests = [
+  'address_space',
   'demangle',
+  'memory_map',
   'part_codec',
   'span',
 ]
