@@ -100,7 +100,8 @@ def test_samples_of_each_function_are_those_of_perf_script(psym):
     files = {str(fixture(name)) for name in PROGRAMS}
     leaves = re.findall(r"(\S+) \((.*)\)$", script(psym, path, "ip,sym,dso", "-G"), re.MULTILINE)
     # perf has no name for some PLT stubs.
-    expected = collections.Counter(leaf for leaf in leaves if leaf[1] in files and not re.search("@plt|unknown", leaf[0]))
+    expected = collections.Counter((name, file) for name, file in leaves
+                                   if file in files and not re.search("@plt|unknown", name))
     profile, found = psym.symbolize(path).profile, collections.Counter()
     for sample, [(_, mapping), *_], [leaf, *_] in zip(profile.samples, placed_frames(profile), names(profile)):
         if mapping and mapping.filename in files and leaf and "@plt" not in leaf[-1]:
@@ -138,7 +139,7 @@ def test_kernel_modules_generated_code_and_events(psym, order, form):
         [(0x7e0000000040, "/tmp/perf-7.map"), (0x4000ff, "/srv/server")],
         [(0x7e0000000040, "/tmp/perf-8.map"), (0x1233, None)]]
     assert names(profile)[0][0] == ["bpf_prog_6deef7357e7b4530_filter"]
-    assert {mapping.filename: (mapping.offset, mapping.build_id) for mapping in profile.mappings if mapping.build_id} == {
+    assert {each.filename: (each.offset, each.build_id) for each in profile.mappings if each.build_id} == {
         "/srv/server": (0x1000, "11" * 8), "/lib/libz.so": (0, "22" * 16), "/lib/modules/6.1/xfs.ko.xz": (0, "44" * 20),
         "[kernel.kallsyms]_text": (0xffffffff9a000000, "33" * 20)}
     assert [column.type for column in profile.sample_types] == ["cycles_samples", "cycles", "faults_samples", "faults"]

@@ -143,10 +143,11 @@ struct gzip_piece {
 // A full flush ends the piece on a byte boundary without ending the stream, so pieces can be joined.
 static void deflate_piece(void *pieces, size_t index) {
     struct gzip_piece *piece = (struct gzip_piece *)pieces + index;
-    struct isal_zstream *stream = memory_resize(NULL, 1, sizeof *stream);
+    struct isal_zstream *stream = memory_zeroed(1, sizeof *stream);
     isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->level_buf_size = ISAL_DEF_LVL1_MEDIUM;
+    // On x86-64, levels 1 and 2 hash the address of `stream` by mistake, so their output varies from run to run.
+    stream->level = 3;
+    stream->level_buf_size = ISAL_DEF_LVL3_MEDIUM;
     stream->level_buf = memory_resize(NULL, stream->level_buf_size, 1);
     stream->flush = FULL_FLUSH;
     stream->next_in = (uint8_t *)piece->text.data;

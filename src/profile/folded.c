@@ -96,7 +96,7 @@ void folded_encode(const struct profile *profile, struct buffer *out) {
     struct sample sample = {0};
     for (struct cursor samples = sample_cursor(profile); sample_read(&samples, &sample);) {
         uint32_t number = string_pool_add(&texts, fold_stack(profile, labels, &sample, &scratch));
-        if (number > stacks.count)
+        if (number - 1 >= stacks.count)
             vec_push(&stacks, (struct folded_stack){string_pool_get(&texts, number), 0});
         struct folded_stack *stack = &stacks.items[number - 1];
         stack->value = sample_value_add(stack->value, sample.values.items[column]);

@@ -4,6 +4,7 @@ cmocka = dependency('cmocka')
 unit_tests = [
   'address_space',
   'demangle',
+  'gzip',
   'memory_map',
   'part_codec',
   'span',
