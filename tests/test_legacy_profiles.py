@@ -120,7 +120,8 @@ def test_text_as_people_save_it(psym, name):
     text = text_profile(name)
     clean = convert(psym, text)
     for variant in [text.replace(b"\n", b"\r\n"), b"\n" + text.replace(b"\n", b"\n\n"), text.replace(b"\n", b" \t\n"),
-                    text.rstrip(), b"\xef\xbb\xbf" + text, upper_case_hex(text), gzip.compress(text)]:
+                    text.replace(b"\n", b"\r"), text.rstrip(), b"\xef\xbb\xbf" + text, upper_case_hex(text),
+                    gzip.compress(text)]:
         assert convert(psym, variant) == clean
 
 

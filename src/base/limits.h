@@ -4,17 +4,17 @@
 
 #include <stddef.h>
 
-#define LIMIT_PROFILE_BYTES ((size_t)1 << 30)       // A profile, once inflated.
-#define LIMIT_PROFILE_RECORDS ((size_t)16 << 20)    // Locations, functions, mappings and strings of one profile.
-#define LIMIT_SECTION_BYTES ((size_t)8 << 30)       // A debug section, once inflated.
-#define LIMIT_PACKED_FILE_BYTES ((size_t)1 << 30)   // A compressed binary (.ko.xz, MiniDebugInfo), once inflated.
-#define LIMIT_BUILD_ID_BYTES 120                    // Go's are the longest, at 83.
-#define LIMIT_SEGMENTS 1024                         // Loadable segments of one binary.
-#define LIMIT_INLINE_DEPTH 1024                     // Frames at one address.
-#define LIMIT_MANGLED_BYTES ((size_t)32 << 10)      // A longer name stays mangled.
-#define LIMIT_DEMANGLED_BYTES ((size_t)1 << 20)     // A name that would grow past this stays mangled.
-#define LIMIT_CANDIDATES 256                        // Builds tested for one mapping.
-#define LIMIT_PATTERN_STEPS 200000                  // Steps of matching drop_frames or keep_frames against one name.
+#define LIMIT_PROFILE_BYTES ((size_t)1 << 30)      // A profile, once inflated.
+#define LIMIT_PROFILE_RECORDS ((size_t)16 << 20)   // Locations, functions, mappings and strings of one profile.
+#define LIMIT_SECTION_BYTES ((size_t)8 << 30)      // A debug section, once inflated.
+#define LIMIT_PACKED_FILE_BYTES ((size_t)1 << 30)  // A compressed binary (.ko.xz, MiniDebugInfo), once inflated.
+#define LIMIT_BUILD_ID_BYTES 120                   // Go's are the longest, at 83.
+#define LIMIT_SEGMENTS 1024                        // Loadable segments of one binary.
+#define LIMIT_INLINE_DEPTH 1024                    // Frames at one address.
+#define LIMIT_MANGLED_BYTES ((size_t)32 << 10)     // A longer name stays mangled.
+#define LIMIT_DEMANGLED_BYTES ((size_t)1 << 20)    // A name that would grow past this stays mangled.
+#define LIMIT_CANDIDATES 256                       // Builds tested for one mapping.
+#define LIMIT_PATTERN_STEPS 100000000  // Of matching drop_frames and keep_frames, beyond 512 for each function.
 #define LIMIT_STORE_BLOCK_BYTES ((size_t)16 << 20)  // A block of a stored part, once inflated; so also one name.
 #define LIMIT_PERF_EVENTS 16384                     // Events of one perf.data.
 #define LIMIT_PERF_EVENT_NAME_BYTES 256             // A longer name is cut.

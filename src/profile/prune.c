@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "profile/sample.h"
 
-enum { MATCH_HEAP_KIB = 64 << 10 };
+enum { FIRST_STEPS = 256, MATCH_HEAP_KIB = 64 << 10 };
 
 enum verdict { VERDICT_UNKNOWN, VERDICT_KEEP, VERDICT_DROP };
 
@@ -25,6 +25,7 @@ struct matcher {
     struct pattern drop, keep;
     pcre2_match_context *limits;
     pcre2_match_data *scratch;
+    uint64_t steps_left;
 };
 
 static bool pattern_error(const struct pattern *pattern, const char *problem, int code, struct error *err) {
@@ -44,13 +45,14 @@ static bool pattern_compile(struct pattern *pattern, struct str source, struct e
 }
 
 static bool matcher_init(struct matcher *matcher, const struct profile *profile, struct error *err) {
-    *matcher = (struct matcher){.drop = {"drop_frames"},
-                                .keep = {"keep_frames"},
-                                .limits = pcre2_match_context_create(NULL),
-                                .scratch = pcre2_match_data_create(1, NULL)};
+    *matcher =
+        (struct matcher){.drop = {"drop_frames"},
+                         .keep = {"keep_frames"},
+                         .limits = pcre2_match_context_create(NULL),
+                         .scratch = pcre2_match_data_create(1, NULL),
+                         .steps_left = LIMIT_PATTERN_STEPS + (uint64_t)2 * FIRST_STEPS * profile->functions.count};
     if (!matcher->limits || !matcher->scratch)
         memory_exhausted();
-    pcre2_set_match_limit(matcher->limits, LIMIT_PATTERN_STEPS);
     pcre2_set_heap_limit(matcher->limits, MATCH_HEAP_KIB);
     return pattern_compile(&matcher->drop, profile_string(profile, profile->drop_frames), err) &&
            pattern_compile(&matcher->keep, profile_string(profile, profile->keep_frames), err);
@@ -63,11 +65,15 @@ static void matcher_deinit(struct matcher *matcher) {
     pcre2_match_data_free(matcher->scratch);
 }
 
-static bool test_pattern(const struct matcher *matcher, const struct pattern *pattern, struct str name, bool *matches,
+// PCRE2 does not tell how many steps a match took. So it gets a limit that is raised as needed, and is charged that.
+static bool test_pattern(struct matcher *matcher, const struct pattern *pattern, struct str name, bool *matches,
                          struct error *err) {
-    int result = pattern->code && name.size ? pcre2_match(pattern->code, (PCRE2_SPTR)name.data, name.size, 0, 0,
-                                                          matcher->scratch, matcher->limits)
-                                            : PCRE2_ERROR_NOMATCH;
+    int result = pattern->code && name.size ? PCRE2_ERROR_MATCHLIMIT : PCRE2_ERROR_NOMATCH;
+    for (uint32_t steps = FIRST_STEPS; result == PCRE2_ERROR_MATCHLIMIT && steps <= matcher->steps_left; steps *= 2) {
+        matcher->steps_left -= steps;
+        pcre2_set_match_limit(matcher->limits, steps);
+        result = pcre2_match(pattern->code, (PCRE2_SPTR)name.data, name.size, 0, 0, matcher->scratch, matcher->limits);
+    }
     *matches = result >= 0;
     return result >= PCRE2_ERROR_NOMATCH || pattern_error(pattern, "takes too long", result, err);
 }

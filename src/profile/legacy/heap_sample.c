@@ -62,7 +62,7 @@ bool heap_add_sample(struct heap_reader *reader, const struct heap_counts *count
 
 // Go writes no memory map, and an editor may drop the last newline. Only with samples missing too is it a sure sign.
 bool heap_end(struct heap_reader *reader, struct str input, struct lines *lines, struct error *err) {
-    return lines_read_memory_map(lines, &reader->builder) || str_ends_with(input, STR("\n")) ||
+    return lines_read_memory_map(lines, &reader->builder) || input.data[input.size - 1] == lines->line_end ||
            reader->bytes_in_use >= reader->totals.in_use.bytes ||
            error_set(err, "it is cut short in line %zu, before its last samples and its memory map", lines->number);
 }

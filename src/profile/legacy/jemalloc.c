@@ -6,14 +6,14 @@
 // A stack is cut at its outermost match, so the entry points are enough. jemalloc's own build gives them the prefix
 // "je_" on request, and Rust's crates give them "_rjem_". The names from prof_backtrace on serve where an entry point
 // left no frame.
-#define DROP_JEMALLOC                                                                                               \
-    DROP_ALLOCATORS                                                                                                 \
-        "|newImpl|fallback_impl|fallbackNewImpl|"                                                                   \
-        "_?(_rjem_)?(je_)?(malloc|calloc|realloc|free|posix_memalign|aligned_alloc|memalign|valloc|pvalloc|"        \
-        "mallocx|rallocx|xallocx|dallocx|sdallocx|sdallocx_noflags|malloc_default|do_rallocx|imalloc|imalloc_body|" \
-        "prof_backtrace|prof_backtrace_impl|prof_tctx_create|prof_alloc_prep)|"                                     \
-        "(__rustc::)?__(rust|rg|rdl)_(alloc|alloc_zeroed|realloc)|"                                                 \
-        "<(tikv_)?jemallocator::Jemalloc as core::alloc::(global::)?GlobalAlloc>::.*"
+#define DROP_JEMALLOC                                                                                           \
+    DROP_ALLOCATORS                                                                                             \
+    "|newImpl|fallback_impl|fallbackNewImpl|"                                                                   \
+    "_?(_rjem_)?(je_)?(malloc|calloc|realloc|free|posix_memalign|aligned_alloc|memalign|valloc|pvalloc|"        \
+    "mallocx|rallocx|xallocx|dallocx|sdallocx|sdallocx_noflags|malloc_default|do_rallocx|imalloc|imalloc_body|" \
+    "prof_backtrace|prof_backtrace_impl|prof_tctx_create|prof_alloc_prep)|"                                     \
+    "(__rustc::)?__(rust|rg|rdl)_(alloc|alloc_zeroed|realloc)|"                                                 \
+    "<(tikv_)?jemallocator::Jemalloc as core::alloc::(global::)?GlobalAlloc>::.*"
 
 static bool scan_title(struct str *rest) {
     return scan_literal(rest, STR("heap_v2/"));

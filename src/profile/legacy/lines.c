@@ -3,7 +3,7 @@
 enum { QUOTED_BYTES = 60 };
 
 struct lines lines_over(struct str text) {
-    struct lines lines = {.rest = scan_past_byte_order_mark(text)};
+    struct lines lines = {.rest = scan_past_byte_order_mark(text), .line_end = scan_line_end(text)};
     lines_next(&lines);
     return lines;
 }
@@ -11,7 +11,7 @@ struct lines lines_over(struct str text) {
 bool lines_next(struct lines *lines) {
     while (lines->rest.size) {
         lines->number++;
-        lines->current = str_trim(str_split(&lines->rest, '\n'));
+        lines->current = str_trim(str_split(&lines->rest, lines->line_end));
         if (lines->current.size && *lines->current.data != '#')
             return true;
     }

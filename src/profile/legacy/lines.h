@@ -9,6 +9,7 @@ struct lines {
     struct str current;  // Trimmed. Empty only at the end.
     struct str rest;
     size_t number;
+    char line_end;
 };
 
 // Starts at the first line that says something.

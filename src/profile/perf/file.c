@@ -49,8 +49,8 @@ static uint64_t take_feature_bits(struct cursor *header) {
 static bool read_features(struct str input, uint64_t bits, struct perf_events *events, struct perf_file *file,
                           struct error *err) {
     if (bits >> FEATURE_DIR_FORMAT & 1)
-        return error_set(err, "it is a part of what `perf record --threads` wrote; join the parts with "
-                              "`perf inject -i DIRECTORY -o FILE`");
+        return error_set(err, "it is a part of what `perf record --threads` wrote, which psym does not read; "
+                              "record without that option");
     struct cursor table = cursor_at(input, file->data.size, file->data.big_endian);
     for (unsigned feature = 0; feature < 64; feature++) {
         if (!(bits >> feature & 1))
