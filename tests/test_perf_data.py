@@ -193,6 +193,15 @@ def test_equal_stacks_with_equal_labels_are_added_up(psym):
     assert len({column.type for column in profile.sample_types}) == 4
 
 
+def test_a_path_with_two_builds_gets_neither_id(psym):
+    perf = PerfWriter()
+    perf.mmap(1, 0x1000, 0x1000, "/app")
+    perf.sample(1, 0x1000)
+    perf.build_id("/app", b"\x11" * 20)
+    perf.build_id("/app", b"\x22" * 20)
+    assert [mapping.build_id for mapping in convert(psym, perf.as_file()).mappings] == [""]
+
+
 def test_a_hidden_kernel_gets_no_mapping(psym):
     perf = PerfWriter()
     perf.mmap(-1, 0, (1 << 64) - 1, "[kernel.kallsyms]_text", misc=KERNEL)

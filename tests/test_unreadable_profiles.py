@@ -43,6 +43,7 @@ CAUSES = {
     "git lfs pull": b"version https://git-lfs.github.com/spec/v1\n",
     "debug=2": b"goroutine 1 [running]:\nmain.main()\n",
     "Java profile": b"--- heapz 1 ---\nformat = java\n",
+    "TCMALLOC_SAMPLE_PARAMETER": b"%warn\n%warn This heap profile does not have any data in it\n",
     "UTF-16": text_profile("heap").decode().encode("utf-16"),
     "tar archive": tar_archive(),
     "compressed twice": gzip.compress(gzip.compress(PROTOBUF)),

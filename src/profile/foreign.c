@@ -63,6 +63,7 @@ static const struct {
     {"goroutine ", "it is a dump of Go's goroutines, not a profile; fetch it without debug=2"},
     {"--- heapz ", JAVA},
     {"--- symbol", "it is the output of jeprof --raw, which has its names already; pass the dump itself"},
+    {"%warn", "it is a heap sample of a gperftools that does not sample; set TCMALLOC_SAMPLE_PARAMETER=524288"},
     {"H4sI", "it is a gzip file in base64; decode it with `base64 -d`"},
 };
 

@@ -10,6 +10,8 @@
 
 // Enough for every signature that foreign_describe() knows. The protobuf decoder uses its input up.
 enum { KEPT_START_BYTES = 4096 };
+// A header is looked for this far, past blank lines and comments.
+enum { SEARCHED_BYTES = 1 << 20 };
 
 // profile.proto has no signature, so it is what remains when none of these is detected.
 static const struct reader {
@@ -29,7 +31,7 @@ static const struct reader {
 
 static const struct reader *find_reader(struct str input) {
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (readers[i].detect(input))
+        if (readers[i].detect(str_take(input, SEARCHED_BYTES)))
             return &readers[i];
     return NULL;
 }

@@ -13,6 +13,7 @@ void perf_machine_deinit(struct perf_machine *machine) {
     hash_map_deinit(&machine->task_by_tid);
     space_pool_deinit(&machine->spaces);
     hash_map_deinit(&machine->build_id_by_name);
+    hash_map_deinit(&machine->names_of_several_builds);
 }
 
 struct task *perf_machine_task(struct perf_machine *machine, uint32_t tid) {
@@ -149,18 +150,22 @@ void perf_machine_add_build_id(struct perf_machine *machine, struct perf_record 
     // Where perf found a vmlinux, it files the kernel's ID under that path.
     if (mode == PERF_RECORD_MISC_KERNEL && !is_module(name) && !str_starts_with(name, STR("bpf_")))
         name = KERNEL_NAME;
-    uint32_t name_number = string_pool_add(&machine->names, name);
-    hash_map_add(&machine->build_id_by_name, name_number, string_pool_add(&machine->names, id));
+    uint32_t name_number = string_pool_add(&machine->names, name), id_number = string_pool_add(&machine->names, id);
+    if (hash_map_add(&machine->build_id_by_name, name_number, id_number) != id_number)
+        hash_map_add(&machine->names_of_several_builds, name_number, 0);
+}
+
+// 0 if the table does not settle it.
+static uint32_t listed_build_id(const struct perf_machine *machine, uint32_t name) {
+    if (str_starts_with(string_pool_get(&machine->names, name), KERNEL_NAME))
+        name = string_pool_find(&machine->names, KERNEL_NAME);
+    uint32_t id = hash_map_get(&machine->build_id_by_name, name);
+    return id != HASH_MAP_ABSENT && hash_map_get(&machine->names_of_several_builds, name) == HASH_MAP_ABSENT ? id : 0;
 }
 
 struct str perf_machine_build_id(const struct perf_machine *machine, const struct region *region) {
-    uint32_t number = region->build_id;
-    if (!number) {
-        bool is_kernel = str_starts_with(string_pool_get(&machine->names, region->name), KERNEL_NAME);
-        number = hash_map_get(&machine->build_id_by_name,
-                              is_kernel ? string_pool_find(&machine->names, KERNEL_NAME) : region->name);
-    }
-    struct str id = string_pool_get(&machine->names, number == HASH_MAP_ABSENT ? 0 : number);
+    uint32_t number = region->build_id ? region->build_id : listed_build_id(machine, region->name);
+    struct str id = string_pool_get(&machine->names, number);
     for (size_t i = 0; i < id.size; i++)
         if (id.data[i])
             return id;

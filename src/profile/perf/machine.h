@@ -36,6 +36,7 @@ struct perf_machine {
     struct space_pool spaces;
     struct address_space kernel;
     struct hash_map build_id_by_name;
+    struct hash_map names_of_several_builds;  // A set. Containers can have different files at one path.
 };
 
 void perf_machine_deinit(struct perf_machine *machine);
