@@ -111,6 +111,10 @@ def test_bomb_inside_perf_data(psym):
     assert "limit" in refusal(psym, perf.as_file(), memory_limit=4 << 30)
 
 
+def test_a_stack_without_end(psym):
+    assert "limit" in refusal(psym, gzip.compress(b"x profile: total 1\n1 @") + gzip.compress(b" 1" * (1 << 20)) * 17)
+
+
 def test_overlapping_mappings(psym):
     count = 100_000
     memory_map = "".join(f"{0x10000 + count - index:x}-{0x10001 + count + index:x} r-xp 0 0:0 1 /{index}\n"

@@ -16,6 +16,8 @@
 #define LIMIT_CANDIDATES 256                       // Builds tested for one mapping.
 #define LIMIT_PATTERN_STEPS 100000000  // Of matching drop_frames and keep_frames, beyond 512 for each function.
 #define LIMIT_STORE_BLOCK_BYTES ((size_t)16 << 20)  // A block of a stored part, once inflated; so also one name.
+#define LIMIT_STACK_FRAMES ((size_t)16 << 20)       // Of one stack in a legacy profile.
+#define LIMIT_MEMORY_MAP_LINES ((size_t)2 << 20)    // Later mappings are not read.
 #define LIMIT_PERF_EVENTS 16384                     // Events of one perf.data.
 #define LIMIT_PERF_EVENT_NAME_BYTES 256             // A longer name is cut.
 #define LIMIT_PERF_INFLATION 100  // `perf record -z` may inflate to this many times its size, plus LIMIT_PROFILE_BYTES.

@@ -111,7 +111,7 @@ static bool parse_line(struct str rest, struct map_line *out) {
 
 static void define_variable(struct variables *variables, struct str line) {
     struct str name = scan_name(&line);
-    if (!name.size || !scan_literal(&line, STR("=")) || variables->values.count >= LIMIT_PROFILE_RECORDS)
+    if (!name.size || !scan_literal(&line, STR("=")) || variables->values.count >= LIMIT_MEMORY_MAP_LINES)
         return;
     uint32_t number = string_pool_borrow(&variables->names, name);
     if (number > variables->values.count)
@@ -145,7 +145,7 @@ void memory_map_read(struct str text, struct profile *profile) {
     struct string_pool files_with_code = {0};
     struct buffer path = {0};
     char line_end = scan_line_end(text);
-    for (text = scan_past_byte_order_mark(text); text.size && lines.count < LIMIT_PROFILE_RECORDS;) {
+    for (text = scan_past_byte_order_mark(text); text.size && lines.count < LIMIT_MEMORY_MAP_LINES;) {
         struct str source = without_log_prefix(str_trim(str_split(&text, line_end)));
         struct map_line line;
         if (!parse_line(source, &line)) {

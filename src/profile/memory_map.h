@@ -10,7 +10,7 @@
 //     START-END[:] [PERMISSIONS] [PATH] [(@OFFSET)] [BUILD_ID]
 //     NAME=VALUE, which later paths use as $NAME
 // Other lines are passed over. A path may hold spaces, and keeps a last " (deleted)". Nothing borrows from `text`.
-// It stops at LIMIT_PROFILE_RECORDS mappings.
+// It stops after LIMIT_MEMORY_MAP_LINES mappings.
 void memory_map_read(struct str text, struct profile *profile);
 
 // Gives each location the first mapping that holds its address, or NO_MAPPING.

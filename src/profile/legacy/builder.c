@@ -1,6 +1,5 @@
 #include "profile/legacy/builder.h"
 
-#include "base/limits.h"
 #include "profile/memory_map.h"
 
 void builder_deinit(struct builder *builder) {
@@ -20,6 +19,8 @@ bool builder_add_sample(struct builder *builder, enum leaf_kind leaf, struct err
     struct sample *sample = &builder->sample;
     uint64_t *frames = sample->location_ids.items;
     size_t count = sample->location_ids.count, kept = 0;
+    if (count > LIMIT_STACK_FRAMES)
+        return error_set(err, "a stack is deeper than the limit of %zu frames", LIMIT_STACK_FRAMES);
     bool is_exact = leaf == LEAF_INTERRUPTED, repeats_leaf = is_exact && count > 1 && frames[0] == frames[1];
     for (size_t depth = 0; depth < count; depth++) {
         if (builder->profile->locations.count >= LIMIT_PROFILE_RECORDS)

@@ -2,6 +2,7 @@
 // numbered in order of first use.
 #pragma once
 
+#include "base/limits.h"
 #include "profile/sample.h"
 
 // Ready once `profile` is set. A reader fills `sample` with addresses in place of location ids, and adds it.
@@ -12,6 +13,12 @@ struct builder {
 };
 
 void builder_deinit(struct builder *builder);
+
+// A stack stops growing just past the limit, and builder_add_sample() then refuses it.
+static inline void stack_push(struct sample *stack, uint64_t address) {
+    if (stack->location_ids.count <= LIMIT_STACK_FRAMES)
+        vec_push(&stack->location_ids, address);
+}
 
 // What the first address of a stack is. All others are return addresses.
 enum leaf_kind {

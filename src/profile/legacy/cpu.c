@@ -92,9 +92,9 @@ static bool read_records(struct words *words, struct builder *builder, struct er
     struct sample *sample = &builder->sample;
     for (struct record record; next_record(words, &handler, &record);) {
         if (record.has_leaf)
-            vec_push(&sample->location_ids, record.leaf);
+            stack_push(sample, record.leaf);
         while (cursor_left(&record.callers.cursor))
-            vec_push(&sample->location_ids, next_word(&record.callers));
+            stack_push(sample, next_word(&record.callers));
         vec_push(&sample->values, (int64_t)record.count);
         vec_push(&sample->values, (int64_t)(record.count * (uint64_t)builder->profile->period));
         if (!builder_add_sample(builder, LEAF_INTERRUPTED, err))

@@ -57,7 +57,7 @@ bool lines_scan_stack(struct str text, struct builder *builder) {
         return false;
     // glibc's printf spells a null pointer "(nil)".
     for (uint64_t address = 0; scan_hex(&text, &address) || scan_literal(&text, STR("(nil)")); address = 0)
-        vec_push(&builder->sample.location_ids, address);
+        stack_push(&builder->sample, address);
     return !text.size;
 }
 

@@ -20,7 +20,7 @@ static void scan_frames(struct str rest, struct sample *sample) {
         if (!name.size)
             rest = str_drop(rest, 1);
         else if (str_equal_ignoring_case(str_take(name, 2), STR("0x")) && str_parse_hex(name, &address))
-            vec_push(&sample->location_ids, address);
+            stack_push(sample, address);
     }
 }
 
