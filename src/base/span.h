@@ -48,5 +48,12 @@ static inline const struct span *spans_find(struct spans spans, uint64_t address
     return index < spans.count && spans.items[index].start <= address ? &spans.items[index] : NULL;
 }
 
+// The first start after `address`, or `limit` if that is lower.
+static inline uint64_t spans_next_start(struct spans spans, uint64_t address, uint64_t limit) {
+    size_t index = spans_seek(spans, address);
+    index += index < spans.count && spans.items[index].start <= address;
+    return index < spans.count && spans.items[index].start < limit ? spans.items[index].start : limit;
+}
+
 // Appends the parts of `range` that lie in `within`, with the value of `range`. `within` must not borrow from `out`.
 void span_list_add_clipped(span_list *out, struct span range, struct spans within);

@@ -47,6 +47,13 @@ static inline bool str_ends_with(struct str view, struct str suffix) {
     return view.size >= suffix.size && str_equal(str_drop(view, view.size - suffix.size), suffix);
 }
 
+// A string table without what follows its last NUL, so that every name in it ends within it.
+static inline struct str str_to_last_nul(struct str view) {
+    while (view.size && view.data[view.size - 1])
+        view.size--;
+    return view;
+}
+
 int str_compare(struct str a, struct str b);
 bool str_equal_ignoring_case(struct str a, struct str b);
 // Where `needle` first starts, or `view.size` when it is absent.

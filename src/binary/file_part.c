@@ -1,6 +1,8 @@
 // A part that is read from its file.
 #include "binary/part.h"
+#include "symbols/debug_map.h"
 #include "symbols/dwarf/dwarf.h"
+#include "symbols/go_frames.h"
 
 struct file_part {
     struct part part;
@@ -39,13 +41,35 @@ static void read_branches(struct part *part, uint64_t first, uint64_t last, bran
     object_read_branches(file_of(part)->object, first, last, out);
 }
 
+// The parts of `wanted` that no row of a finished table covers.
+static span_list find_gaps(const struct frame_table *table, struct spans wanted) {
+    span_list gaps = {0};
+    uint64_t at = 0;
+    vec_for (row, &table->rows) {
+        span_list_add_clipped(&gaps, (struct span){at, row->start, 0}, wanted);
+        at = row->end;
+    }
+    span_list_add_clipped(&gaps, (struct span){at, UINT64_MAX, 0}, wanted);
+    return gaps;
+}
+
+// Where Go is linked with C, the DWARF or the debug map may know only the C. So the pclntab fills what they leave.
 static void read_frames(struct part *part, struct spans wanted, struct frame_table *out) {
     struct file_part *file = file_of(part);
-    if (!part->identity.has_dwarf)
-        return;
-    if (!file->dwarf)
-        file->dwarf = dwarf_reader_open(file->object, file->finder);
-    dwarf_read_frames(file->dwarf, wanted, out);
+    if (part->identity.has_dwarf) {
+        if (!file->dwarf)
+            file->dwarf = dwarf_reader_open(file->object, file->finder);
+        dwarf_read_frames(file->dwarf, wanted, out);
+    } else if (debug_map_is_present(file->object)) {
+        debug_map_read_frames(file->object, file->finder, wanted, out);
+        frame_table_finish(out);
+    }
+    span_list gaps = file->object->has_go_table ? find_gaps(out, wanted) : (span_list){0};
+    if (gaps.count) {
+        go_read_frames(file->object, spans_of(&gaps), out);
+        frame_table_finish(out);
+    }
+    vec_deinit(&gaps);
 }
 
 static bool file_crc(struct part *part, uint32_t *out) {

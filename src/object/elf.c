@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-enum { NOTE_GO_BUILD_ID = 4, COMPRESSION_TYPE_ZSTD = 2, ZDEBUG_HEADER_BYTES = 12 };
+enum { NOTE_GO_BUILD_ID = 4, COMPRESSION_TYPE_ZSTD = 2 };
 
 static bool recognizes(struct str bytes) {
     return str_starts_with(bytes, STR(ELFMAG));
@@ -37,20 +37,12 @@ static void read_notes(struct object *object, Elf_Data *notes) {
     }
 }
 
-// Old toolchains mark compression by the name .zdebug_*, "ZLIB" and a big-endian size.
 static void read_compression(struct object *object, Elf_Scn *handle, const GElf_Shdr *header, struct section *section) {
     GElf_Chdr compressed;
-    struct str suffix = section->name;
     if ((header->sh_flags & SHF_COMPRESSED) && gelf_getchdr(handle, &compressed)) {
         section->compression = compressed.ch_type == COMPRESSION_TYPE_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB;
         section->size = compressed.ch_size;
         section->bytes = str_drop(section->bytes, gelf_fsize(elf_state_of(object)->elf, ELF_T_CHDR, 1, EV_CURRENT));
-    } else if (str_trim_prefix(&suffix, STR(".zdebug_")) && str_starts_with(section->bytes, STR("ZLIB"))) {
-        struct cursor size = cursor_at(section->bytes, 4, true);
-        section->name = str_format(&object->arena, ".debug_%.*s", STR_ARG(str_take(suffix, 32)));
-        section->compression = COMPRESSION_ZLIB;
-        section->size = cursor_u64(&size);
-        section->bytes = str_drop(section->bytes, ZDEBUG_HEADER_BYTES);
     }
 }
 
@@ -132,18 +124,6 @@ static bool read_segments(struct object *object, struct error *err) {
     return true;
 }
 
-static void read_debuglink(struct object *object) {
-    const struct section *section = object_section(object, STR(".gnu_debuglink"));
-    if (!section)
-        return;
-    struct cursor c = cursor_over(section->bytes, object->big_endian);
-    struct str name = cursor_string(&c);
-    cursor_seek(&c, (c.pos + 3) & ~(size_t)3);
-    object->identity.debuglink_crc = cursor_u32(&c);
-    if (!c.failed)
-        object->identity.debuglink = str_copy(&object->arena, path_base_name(name));
-}
-
 // Also one whose bytes a debug-only file leaves out.
 static bool names_section(const struct object *object, struct str name) {
     vec_for (section, &object->sections)
@@ -177,7 +157,6 @@ static void describe(struct object *object) {
     // Bazel gives every Go program this ID, and the linker derives the GNU one from it.
     if (str_equal(identity->go_build_id, STR("redacted")))
         identity->build_id = identity->go_build_id = (struct str){0};
-    read_debuglink(object);
     if (identity->kind == KIND_KERNEL)
         elf_find_kernel_anchors(object);
     if (identity->kind == KIND_MODULE)

@@ -19,9 +19,7 @@ struct elf_symbols elf_symbols_in(const struct object *object, size_t section) {
         !gelf_getshdr(handle, &header) || header.sh_link >= object->sections.count)
         return (struct elf_symbols){0};
     table.count = table.entries->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT);
-    table.names = object->sections.items[header.sh_link].bytes;
-    while (table.names.size && table.names.data[table.names.size - 1])
-        table.names.size--;
+    table.names = str_to_last_nul(object->sections.items[header.sh_link].bytes);
     if (object->sections.count >= SHN_LORESERVE)
         table.extended_indexes = extended_indexes_of(elf, section);
     return table;

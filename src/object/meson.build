@@ -1,9 +1,18 @@
 sources += files(
+  'archive.c',
   'branch.c',
   'elf.c',
   'elf_module.c',
   'elf_plt.c',
   'elf_symbols.c',
+  'go_table.c',
   'identity.c',
+  'macho.c',
+  'macho_symbols.c',
   'object.c',
+  'pe.c',
+  'pe_symbols.c',
+  'symbol_map.c',
+  'symbol_map_jit.c',
+  'symbol_map_kernel.c',
 )

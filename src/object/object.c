@@ -2,21 +2,27 @@
 
 #include "base/limits.h"
 #include "object/elf.h"
+#include "object/go_table.h"
+#include "object/macho.h"
+#include "object/pe.h"
+#include "object/symbol_map.h"
 
-static const struct object_reader *const binary_readers[] = {&elf_reader};
+static const struct object_reader *const binary_readers[] = {&elf_reader, &macho_reader, &pe_reader};
 
 static const struct object_reader *choose_reader(struct str bytes, enum object_trust trust) {
-    (void)trust;
     for (size_t i = 0; i < COUNT_OF(binary_readers); i++)
         if (binary_readers[i]->recognizes(bytes))
             return binary_readers[i];
-    return NULL;
+    return trust == OBJECT_GIVEN && symbol_map_reader.recognizes(bytes) ? &symbol_map_reader : NULL;
 }
 
-// Distributions compress kernel modules. Other archives on a search path are not worth inflating.
-static bool unpack_module(struct object *object, struct error *err) {
+// Distributions compress kernel modules, and people symbol maps.
+// Other archives on a search path are not worth inflating.
+static bool unpack(struct object *object, enum object_trust trust, struct error *err) {
     enum compression format = compression_of(object->bytes);
-    if (format == COMPRESSION_NONE || !str_contains(path_base_name(str_from(object->path)), STR(".ko.")))
+    struct str name = path_base_name(str_from(object->path));
+    bool is_wanted = str_contains(name, STR(".ko.")) || (trust == OBJECT_GIVEN && symbol_map_is_named(name));
+    if (format == COMPRESSION_NONE || !is_wanted)
         return true;
     if (!decompress(format, object->bytes, LIMIT_PACKED_FILE_BYTES, &object->unpacked, err))
         return false;
@@ -44,20 +50,60 @@ static bool check_identity(struct identity *identity, struct error *err) {
     return true;
 }
 
+// Old toolchains, and Go's linker outside ELF, mark compression by the name .zdebug_*, "ZLIB" and a big-endian size.
+static void read_zdebug_header(struct object *object, struct section *section) {
+    struct str suffix = section->name;
+    if (section->compression != COMPRESSION_NONE || !str_trim_prefix(&suffix, STR(".zdebug_")) ||
+        !str_starts_with(section->bytes, STR("ZLIB")))
+        return;
+    struct cursor size = cursor_at(section->bytes, 4, true);
+    section->name = str_format(&object->arena, ".debug_%.*s", STR_ARG(str_take(suffix, 32)));
+    section->compression = COMPRESSION_ZLIB;
+    section->size = cursor_u64(&size);
+    section->bytes = str_drop(section->bytes, size.pos);
+}
+
+static void read_debuglink(struct object *object) {
+    const struct section *section = object_section(object, STR(".gnu_debuglink"));
+    if (!section)
+        return;
+    struct cursor c = cursor_over(section->bytes, object->big_endian);
+    struct str name = cursor_string(&c);
+    cursor_seek(&c, (c.pos + 3) & ~(size_t)3);
+    object->identity.debuglink_crc = cursor_u32(&c);
+    if (!c.failed)
+        object->identity.debuglink = str_copy(&object->arena, path_base_name(name));
+}
+
+static void survey_go_table(struct object *object) {
+    struct identity *identity = &object->identity;
+    object->has_go_table = go_table_is_present(object);
+    if (!object->has_go_table)
+        return;
+    // Only ELF's own symbols have sizes, which make the table's needless.
+    object->needs_go_symbols = identity->format != FORMAT_ELF || identity->symbols != SYMBOLS_ALL;
+    identity->symbols = SYMBOLS_ALL;
+    identity->has_lines = true;
+}
+
 static void survey_sections(struct object *object) {
     for (size_t i = 0; i < object->sections.count; i++) {
-        const struct section *section = &object->sections.items[i];
+        struct section *section = &object->sections.items[i];
+        read_zdebug_header(object, section);
         if (section->is_code)
             vec_push(&object->code, (struct span){section->address, section->address + section->size, i});
     }
     span_list_flatten(&object->code);
     if (object_section(object, STR(".debug_info")))
         object->identity.has_dwarf = object->identity.has_lines = true;
+    read_debuglink(object);
+    survey_go_table(object);
+    object->identity.needs_pdb &= !object->identity.has_lines;
 }
 
 static enum object_status read_headers(struct object *object, size_t slice, enum object_trust trust,
                                        struct error *err) {
-    if (!unpack_module(object, err))
+    if (!unpack(object, trust, err))
         return OBJECT_DAMAGED;
     object->reader = choose_reader(object->bytes, trust);
     if (!object->reader) {
@@ -129,6 +175,8 @@ struct str object_code_around(const struct object *object, uint64_t address, uin
 
 void object_read_symbols(struct object *object, symbol_list *out) {
     object->reader->read_symbols(object, out);
+    if (object->needs_go_symbols)
+        go_read_symbols(object, out);
 }
 
 bool object_changed(const struct object *object) {

@@ -37,7 +37,9 @@ struct object {
     uint8_t address_size;
     size_t slice_count;  // How many objects the file holds: more than one only in a universal file.
     VEC(struct section) sections;
-    span_list code;  // The code sections, flat. A span's value is the index of its section.
+    span_list code;                       // The code sections, flat. A span's value is the index of its section.
+    bool has_go_table, needs_go_symbols;  // See go_table.h.
+    struct str warning;  // For people, naming the file: what was skipped in opening it. Empty if nothing was.
 
     struct str bytes;  // The file, or this slice of it, unpacked.
     struct mapped_file file;
@@ -53,7 +55,7 @@ struct object_reader {
     bool (*recognizes)(struct str bytes);
     // Fills `identity`, `big_endian`, `address_size` and `sections` from `bytes`. For a universal file it also
     // sets `slice_count` and narrows `bytes`. The caller checks and sorts the segments, derives `code`,
-    // and sets `has_dwarf` and `has_lines` where there is a .debug_info.
+    // and reads what sections of any format can hold: DWARF, a debuglink, Go's pclntab.
     bool (*open)(struct object *object, size_t slice, struct error *err);
     void (*read_symbols)(struct object *object, symbol_list *out);
     // Optional. Applies the relocations that a file which was never linked has for a debug section.

@@ -1,5 +1,6 @@
 sources += files(
   'alias.c',
+  'debug_map.c',
   'demangle.c',
   'dwarf/abbreviations.c',
   'dwarf/companions.c',
@@ -14,6 +15,7 @@ sources += files(
   'dwarf/unit_frames.c',
   'dwarf/unit_index.c',
   'frame_table.c',
+  'go_frames.c',
   'spelling.c',
   'symbol_table.c',
 )
