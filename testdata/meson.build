@@ -17,3 +17,6 @@ subdir('names')
 subdir('kernel')
 subdir('split')
 subdir('profiles')
+subdir('macho')
+subdir('pe')  # After macho, whose main.c it shares.
+subdir('go')

@@ -1,45 +1,5 @@
-// Reads all of an ELF file that psym reads without libdwarf: headers, symbols, stubs, calls and debug sections.
-#include "object/branch.h"
-#include "symbols/dwarf/sections.h"
-#include "symbols/symbol_table.h"
-
-// Larger sections are legitimate, and only trip the fuzzer's limit on memory.
-enum { MOST_INFLATED_BYTES = 16 << 20 };
-
-static void read_symbols(struct object *object) {
-    symbol_list symbols = {0};
-    struct symbol_table table = {0};
-    object_read_symbols(object, &symbols);
-    symbol_table_init(&table, &symbols);
-    for (size_t i = 0; i < table.stretches.count; i++) {
-        const struct function_symbol *function = symbol_table_get(&table, i);
-        if (function && (!function->name_count || symbol_table_find(&table, function->end - 1) != function))
-            abort();
-    }
-    symbol_table_deinit(&table);
-}
-
-static void read_debug_sections(struct object *object) {
-    vec_for (section, &object->sections)
-        if (section->size > MOST_INFLATED_BYTES)
-            return;
-    struct debug_sections sections = {0};
-    struct error err;
-    debug_sections_init(&sections, object, false, &err);
-    debug_sections_deinit(&sections);
-}
+#include "object_checks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct object *object;
-    struct error err;
-    if (object_open_bytes("input", (struct str){(const char *)data, size}, 0, OBJECT_FOUND, &object, &err) !=
-        OBJECT_OPENED)
-        return 0;
-    read_symbols(object);
-    read_debug_sections(object);
-    branch_list branches = {0};
-    object_read_branches(object, 0, UINT64_MAX, &branches);
-    vec_deinit(&branches);
-    object_close(object);
-    return 0;
+    return read_object(data, size, OBJECT_FOUND);
 }

@@ -1,6 +1,12 @@
 # Each NAME_fuzz.c is a libFuzzer target. corpus/NAME holds the inputs that once broke it.
 fuzzers = [
+  'archive',
   'elf',
+  'go_table',
+  'macho',
+  'pe',
+  'spelling',
+  'symbol_map',
   'line_program',
   'proto',
   'legacy_contention',
