@@ -2,7 +2,7 @@
 bare_windows = [bare_clang, '-fuse-ld=lld', '-nostdlib', '-mno-stack-arg-probe']
 as_program = [bare_main, '-Wl,/entry:main,/subsystem:console']
 with_dwarf = ['-gdwarf-4', '-Wl,/debug:dwarf']
-exports = ['-shared', '-Wl,/noentry,/noimplib,/export:summarize,/export:count_words,/export:hash_word']
+exports = ['-shared', '-Wl,/noentry,/export:summarize,/export:count_words,/export:hash_word']
 windows_files = {
   'x86_64.exe': ['x86_64', as_program, with_dwarf],
   'i686.exe': ['i686', as_program, with_dwarf],
