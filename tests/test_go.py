@@ -28,8 +28,8 @@ def own_addresses(path):
 @pytest.mark.parametrize("suffix", ["", "-stripped"])
 def test_frames_agree_with_dwarf(psym, system, suffix):
     whole, path = fixture(f"go/{system}"), psym.install(fixture(f"go/{system}{suffix}"))
-    expected = {address: positions(frames) for address, frames in oracle.expected_frames(whole, own_addresses(whole)).items()
-                if frames and frames[0].line}
+    answers = oracle.expected_frames(whole, own_addresses(whole))
+    expected = {address: positions(frames) for address, frames in answers.items() if frames and frames[0].line}
     assert any(len(frames) == 3 for frames in expected.values())
     recording = record_leaves(Program(path), expected) if system == "linux" else Image(path).record(expected)
     assert [positions(frames) for frames in frames_in_order(psym.symbolize(recording).profile)] == [*expected.values()]
@@ -63,7 +63,7 @@ def test_c_code_after_the_go_code_gets_no_go_name(psym):
         assert functions_in_order(output) == ["main.spinInGo", None]
 
 
-@pytest.mark.parametrize("release", [116, 118, 120, 126])
+@pytest.mark.parametrize("release", [116, 118, 120, 126, 127])
 def test_each_layout(psym, release):
     """The expected frames are those that testdata/go/table.c spells out."""
     binary = Program(psym.install(fixture(f"go/table-{release}")))

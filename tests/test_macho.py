@@ -116,7 +116,8 @@ class Build:
             inputs = [inputs[0], self.folder / "libwords.a"]
             tool("llvm-ar", *archive, inputs[1], *list(self.objects.values())[1:])
         path = psym.bin / "program"
-        tool("lld", "-flavor", "darwin", "-arch", machine, "-platform_version", "macos", "11", "11", *inputs, "-o", path)
+        tool("lld", "-flavor", "darwin", "-arch", machine, "-platform_version", "macos", "11", "11", *inputs,
+             "-o", path)
         self.image, self.reference = Image(path), psym.root / "reference"
         tool("dsymutil", "--flat", path, "-o", self.reference)
 

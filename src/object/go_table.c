@@ -16,23 +16,19 @@ enum {
     MODULE_TEXT = 22,
     MODULE_FUNCTION_DATA_1_18 = 38,
     MODULE_FUNCTION_DATA_1_20 = 40,
-    MODULE_WORDS = 48,
+    MODULE_FUNCTION_DATA_1_27 = 43,
 };
-
-// Those of Mach-O are renamed like its debug sections.
-static const struct section *find_own_section(const struct object *object) {
-    const struct section *section = object_section(object, STR(".gopclntab"));
-    return section ? section : object_section(object, STR(".data.rel.ro.gopclntab"));
-}
 
 // PE has no sections of Go's own. There the record that `go version` prints lies near the start of the data.
 bool go_table_is_present(const struct object *object) {
+    static const char *const own_sections[] = {".gopclntab", ".go.buildinfo", ".go_buildinfo"};
     if (object->identity.kind == KIND_COMPANION)
         return false;
+    for (size_t i = 0; i < COUNT_OF(own_sections); i++)
+        if (object_section(object, str_from(own_sections[i])))
+            return true;
     const struct section *data = object->identity.format == FORMAT_PE ? object_section(object, STR(".data")) : NULL;
-    return find_own_section(object) || object_section(object, STR(".go.buildinfo")) ||
-           object_section(object, STR(".go_buildinfo")) ||
-           (data && str_contains(str_take(data->bytes, 64 << 10), STR("\xff Go buildinf:")));
+    return data && str_contains(str_take(data->bytes, 64 << 10), STR("\xff Go buildinf:"));
 }
 
 static bool is_data(const struct section *section) {
@@ -112,15 +108,14 @@ static uint64_t module_pointer(const struct go_table *table, uint64_t module, si
     return pointer_at(table, module + index * table->object->address_size);
 }
 
-// Releases after 1.20 add fields before this one. From 1.26 on it is the first to point into the table's section.
+// Go 1.27 moved the field, and kept the magic number. Its pointer leads to just after the functions' records,
+// while earlier releases have a small count in that word.
 static uint64_t find_function_data(const struct go_table *table, uint64_t module) {
     if (table->layout != GO_1_20)
         return module_pointer(table, module, MODULE_FUNCTION_DATA_1_18);
-    const struct section *own = find_own_section(table->object);
-    for (size_t i = MODULE_FUNCTION_DATA_1_20; own && i < MODULE_WORDS; i++)
-        if (module_pointer(table, module, i) - own->address < own->size)
-            return module_pointer(table, module, i);
-    return module_pointer(table, module, MODULE_FUNCTION_DATA_1_20);
+    uint64_t moved = module_pointer(table, module, MODULE_FUNCTION_DATA_1_27);
+    bool has_moved = moved - table->functions_address < table->functions.size;
+    return has_moved ? moved : module_pointer(table, module, MODULE_FUNCTION_DATA_1_20);
 }
 
 // The runtime's own record of the program points to the table, and alone says where Go's code starts: after

@@ -26,7 +26,7 @@ foreach name, recipe : go_programs
 endforeach
 
 # lld leaves each pointer 0, with its value in a relocation.
-foreach release : ['116', '118', '120', '126']
+foreach release : ['116', '118', '120', '126', '127']
   custom_target(
     'go-table-' + release,
     input: 'table.c',

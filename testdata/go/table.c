@@ -1,4 +1,4 @@
-// A pclntab written out after runtime/symtab.go, in the layout of the Go release GO: 116, 118, 120 or 126.
+// A pclntab written out after runtime/symtab.go, in the layout of the Go release GO: 116, 118, 120, 126 or 127.
 // One toolchain writes only one layout, and none writes a table small enough to fuzz.
 // main.outer has 16 bytes, of which the last 4 are padding. Bytes 4 to 7 are main.inner, inlined at line 11.
 #include <stddef.h>
@@ -89,12 +89,15 @@ __attribute__((section(".gopclntab"))) static struct table table = {
 #endif
 };
 
-#if GO == 126
+#if GO >= 126
 #define MODULE_SECTION ".go.module"
 #else
 #define MODULE_SECTION ".noptrdata"
 #endif
 
 // runtime.moduledata, by word.
-__attribute__((section(MODULE_SECTION))) const void *module[64] = {
-    &table, [17] = (void *)2, (void *)2, [20] = code, code + 16, code, code + 16, [GO >= 120 ? 40 : 38] = table.tree};
+__attribute__((section(MODULE_SECTION)))
+const void *module[64] = {&table,    [17] = (void *)2,
+                          (void *)2, [20] = code,
+                          code + 16, code,
+                          code + 16, [GO >= 127 ? 43 : GO >= 120 ? 40 : 38] = table.tree};

@@ -37,7 +37,8 @@ class Image:
 
     def instructions(self):
         """The address of each instruction that is not padding."""
-        lines = re.findall(r"^ *([0-9a-f]+):\s+(\S+)", tool("llvm-objdump", "-d", "--no-show-raw-insn", self.path), re.M)
+        listing = tool("llvm-objdump", "-d", "--no-show-raw-insn", self.path)
+        lines = re.findall(r"^ *([0-9a-f]+):\s+(\S+)", listing, re.M)
         return [int(address, 16) for address, operation in lines
                 if int(address, 16) in self.text and not operation.startswith(("nop", "int3", "udf"))]
 
