@@ -48,7 +48,7 @@ static void use_file(struct numbering *numbering, uint32_t scope, uint32_t strin
         return;
     uint32_t number = catalog->function_of_scope[scope], file = catalog->file_of_string[string];
     uint32_t *votes = &numbering->votes.items[number], *leader = &catalog->functions.items[number].file;
-    if (!*votes)
+    if (!*votes)  // NOLINT(clang-analyzer-core.NullDereference): the scope's function was added before.
         *leader = file;
     *votes = *leader == file ? *votes + 1 : *votes - 1;
 }
@@ -81,7 +81,6 @@ void catalog_init(struct catalog *catalog, const struct frame_table *frames, con
     *catalog = (struct catalog){.function_of_scope = unnumbered(frames->scopes.count),
                                 .file_of_string = memory_zeroed(string_count, sizeof(uint32_t))};
     struct numbering numbering = {.catalog = catalog, .frames = frames, .first_function = unnumbered(string_count)};
-    vec_reserve(&numbering.votes, symbols->count + 1);
     vec_for (row, &frames->rows) {
         while (next_symbol < symbols->count && symbols->items[next_symbol]->start < row->start)
             number_symbol(&numbering, symbols->items[next_symbol++]);

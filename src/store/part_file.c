@@ -18,11 +18,17 @@ uint32_t part_block_checksum(uint64_t header_checksum, enum part_section section
     return (uint32_t)part_checksum((struct str){(const char *)words, sizeof words}, header_checksum);
 }
 
+struct part_rank part_rank_of(struct arena *arena, const struct part_header *header) {
+    return (struct part_rank){header->problem.size ? header->described_bytes / 2 + 1 : QUALITY_COMPLETE,
+                              str_copy(arena, header->name)};
+}
+
 // `body` is what follows the header, and the sections must fill it.
 static bool parse_header(struct part_file *file, struct str bytes, struct cursor *body) {
     struct cursor c = cursor_over(bytes, false);
     struct part_header *header = &file->header;
     header->source_hash = cursor_take(&c, SOURCE_HASH_BYTES);
+    header->name = cursor_counted(&c);
     identity_decode(&c, &file->arena, &header->identity);
     header->has_crc = cursor_u8(&c);
     header->crc = cursor_u32(&c);

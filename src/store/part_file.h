@@ -22,17 +22,25 @@ enum part_section {
 struct part_header {
     struct identity identity;
     struct str source_hash;
+    struct str name;  // The base name of the file itself, not of a symlink to it.
     bool has_crc;
     uint32_t crc;
     struct str problem;        // Why some lines are missing. Empty in a complete part.
     uint64_t described_bytes;  // How much code the frames give a function for.
 };
 
-#define RANK_COMPLETE UINT64_MAX
+// What decides between two parts that were made from the same bytes.
+struct part_rank {
+    uint64_t quality;  // 0 for a part that cannot be used.
+    struct str name;   // Among equals the lower name wins, so the order of adding does not matter.
+};
 
-// Of two parts made from one file, the one with the higher rank is the better. Never 0.
-static inline uint64_t part_header_rank(const struct part_header *header) {
-    return header->problem.size ? header->described_bytes / 2 + 1 : RANK_COMPLETE;
+#define QUALITY_COMPLETE UINT64_MAX
+
+struct part_rank part_rank_of(struct arena *arena, const struct part_header *header);
+
+static inline bool part_rank_is_better(struct part_rank a, struct part_rank b) {
+    return a.quality != b.quality ? a.quality > b.quality : str_compare(a.name, b.name) < 0;
 }
 
 struct block {

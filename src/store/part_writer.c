@@ -149,6 +149,7 @@ static void append_fixed(struct buffer *out, uint64_t value, size_t width) {
 static uint64_t write_header(const struct part_header *header, const struct packing *packing, struct buffer *out) {
     struct buffer body = {0};
     buffer_append_str(&body, header->source_hash);
+    buffer_append_counted(&body, header->name);
     identity_encode(&header->identity, &body);
     append_fixed(&body, header->has_crc, 1);
     append_fixed(&body, header->crc, 4);

@@ -17,11 +17,12 @@ const char *store_directory(struct arena *arena, const char *option) {
     return home && home[0] ? str_format(arena, "%s/.local/share/psym", home).data : NULL;
 }
 
-// 0 for a part that cannot be opened.
-static uint64_t rank_of(struct str path) {
+static struct part_rank rank_of(struct arena *arena, struct str path) {
     struct part_file file;
     struct error ignored;
-    uint64_t rank = part_file_init(&file, path.data, &ignored) ? part_header_rank(&file.header) : 0;
+    struct part_rank rank = {0};
+    if (part_file_init(&file, path.data, &ignored))
+        rank = part_rank_of(arena, &file.header);
     part_file_deinit(&file);
     return rank;
 }
@@ -37,7 +38,8 @@ static void choose_parts(str_list *found, str_list *part_paths) {
         size_t index = first + string_pool_borrow(&sources, name.source) - 1;
         if (index == part_paths->count)
             vec_push(part_paths, *path);
-        else if (!str_equal(*path, part_paths->items[index]) && rank_of(*path) > rank_of(part_paths->items[index]))
+        else if (!str_equal(*path, part_paths->items[index]) &&
+                 part_rank_is_better(rank_of(&sources.arena, *path), rank_of(&sources.arena, part_paths->items[index])))
             part_paths->items[index] = *path;
     }
     string_pool_deinit(&sources);

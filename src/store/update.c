@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/atomic_file.h"
-#include "store/part_file.h"
 
 enum { MOST_ATTEMPTS = 100, ABANDONED_SECONDS = 24 * 60 * 60, LEVELS_ABOVE_A_NEW_DIRECTORY = 3 };
 
@@ -38,46 +37,43 @@ static bool put_file(struct arena *arena, const char *path, struct str bytes, st
 
 struct rival {
     bool is_damaged;
-    uint64_t rank;  // 0 if it cannot be used, which may also be because a newer psym wrote it.
+    struct part_rank rank;  // A part that cannot be used need not be damaged: a newer psym may have written it.
 };
 
-static struct rival examine(struct str path) {
+static struct rival examine(struct arena *arena, struct str path) {
     struct part_file file;
     struct error ignored;
     bool opened = part_file_init(&file, path.data, &ignored);
     bool was_read = file.mapped.bytes.size || (S_ISREG(file.mapped.status.st_mode) && !file.mapped.status.st_size);
     struct rival rival = {.is_damaged = was_read && !layout_name_fits(path, file.mapped.bytes)};
-    rival.rank = opened && !rival.is_damaged ? part_header_rank(&file.header) : 0;
+    if (opened && !rival.is_damaged)
+        rival.rank = part_rank_of(arena, &file.header);
     part_file_deinit(&file);
     return rival;
 }
 
-// Of those that rank alike it is the first by name, so that all processes agree.
-static const char *find_best(const char *store, struct source_name name, uint64_t least_rank, struct arena *arena) {
+const char *store_find_as_good(const char *store, struct source_name name, struct part_rank rank, struct arena *arena) {
     str_list paths = {0};
     layout_list_parts_of(store, name, arena, &paths);
     const char *best = NULL;
-    uint64_t best_rank = least_rank - 1;
     vec_for (path, &paths) {
-        uint64_t rank = examine(*path).rank;
-        best = rank > best_rank ? path->data : best;
-        best_rank = rank > best_rank ? rank : best_rank;
+        struct part_rank found = examine(arena, *path).rank;
+        if (!part_rank_is_better(rank, found)) {
+            best = path->data;
+            rank = found;
+        }
     }
     vec_deinit(&paths);
     return best;
 }
 
-const char *store_find_complete(const char *store, struct source_name name, struct arena *arena) {
-    return find_best(store, name, RANK_COMPLETE, arena);
-}
-
-static void remove_worse(const char *store, struct source_name name, const char *kept, uint64_t rank,
+static void remove_worse(const char *store, struct source_name name, const char *kept, struct part_rank rank,
                          struct arena *arena) {
     str_list paths = {0};
     layout_list_parts_of(store, name, arena, &paths);
     vec_for (path, &paths) {
-        struct rival rival = strcmp(path->data, kept) == 0 ? (struct rival){0} : examine(*path);
-        if (rival.is_damaged || (rival.rank && rival.rank < rank))
+        struct rival rival = strcmp(path->data, kept) == 0 ? (struct rival){0} : examine(arena, *path);
+        if (rival.is_damaged || (rival.rank.quality && part_rank_is_better(rank, rival.rank)))
             unlink(path->data);
     }
     vec_deinit(&paths);
@@ -86,11 +82,13 @@ static void remove_worse(const char *store, struct source_name name, const char 
 bool store_put_part(const char *store, struct source_name name, struct str part, struct arena *arena, const char **kept,
                     bool *is_new, struct error *err) {
     struct part_file file;
-    uint64_t rank = part_file_init_bytes(&file, "the new part", part, err) ? part_header_rank(&file.header) : 0;
+    struct part_rank rank = {0};
+    if (part_file_init_bytes(&file, "the new part", part, err))
+        rank = part_rank_of(arena, &file.header);
     part_file_deinit(&file);
-    if (!rank)
+    if (!rank.quality)
         return false;
-    *kept = find_best(store, name, rank, arena);
+    *kept = store_find_as_good(store, name, rank, arena);
     *is_new = !*kept;
     if (*is_new) {
         *kept = layout_part_path(arena, store, name, part);

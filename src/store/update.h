@@ -4,11 +4,11 @@
 // lacks a name until it is added again.
 #pragma once
 
-#include "base/error.h"
 #include "store/layout.h"
+#include "store/part_file.h"
 
-// The path of a part that was made from this file, lacks no lines and has every byte in place; or NULL.
-const char *store_find_complete(const char *store, struct source_name name, struct arena *arena);
+// The path of the file's best part that has every byte in place, unless that is worse than `rank`; or NULL.
+const char *store_find_as_good(const char *store, struct source_name name, struct part_rank rank, struct arena *arena);
 
 // Stores `part` unless one as good is there, and removes those of the same file that are worse or damaged.
 // Sets `*kept` to the path of the one that stays, and `*is_new` to whether that was written now.
