@@ -11,7 +11,8 @@ lint_packages=(clang-format clang-tidy flake8 shellcheck)
 fixture_packages=(g++ clang lld mold 'binutils-gold|binutils' llvm rustc golang-go dwz elfutils xz-utils zstd)
 test_packages=(
     libcmocka-dev 'libclang-rt-dev|clang' python3-pytest python3-pytest-xdist
-    libgoogle-perftools-dev libjemalloc-dev 'linux-perf|linux-tools-generic' debuginfod libc6-dbg nodejs strace iproute2 cmark-gfm
+    libgoogle-perftools-dev libjemalloc-dev 'linux-perf|linux-tools-generic'
+    debuginfod libc6-dbg nodejs strace iproute2 cmark-gfm
 )
 
 is_installed() {

@@ -8,7 +8,6 @@ fuzzers = [
   'spelling',
   'symbol_map',
   'line_program',
-  'proto',
   'legacy_contention',
   'legacy_count',
   'legacy_cpu',

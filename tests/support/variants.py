@@ -35,6 +35,7 @@ def set_build_id(path, build_id):
 def move_code_to_end_of_file(path, which=0):
     """Gives one code segment of a 64-bit little-endian file a new offset. Its addresses stay."""
     segment = Program(path).code_segments[which]
+    assert segment.offset, "the file's headers cannot move"
     data = bytearray(path.read_bytes())
     distance = len(data) + -len(data) % 4096 - segment.offset // 4096 * 4096
     data = data.ljust(segment.offset + distance, b"\0") + data[segment.offset:segment.offset + segment.file_size]
