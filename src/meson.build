@@ -5,6 +5,8 @@ subdir('symbols')
 subdir('store')
 subdir('binary')
 subdir('profile')
+subdir('mapping')
+subdir('search')
 
 core_library = static_library(
   'psym',

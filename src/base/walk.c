@@ -85,10 +85,9 @@ static int compare_entries(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-void walk_files(const char *root, const char *sysroot, struct arena *arena, str_list *out) {
-    struct walk walk = {.sysroot = sysroot, .arena = arena, .files = out};
-    add_path(&walk, str_copy(arena, str_from(root)));
-    while (walk.next < walk.directories.count) {
+static void run_walk(struct walk walk, const char *root, size_t most_directories) {
+    add_path(&walk, str_copy(walk.arena, str_from(root)));
+    while (walk.next < walk.directories.count && walk.next < most_directories) {
         struct str directory = walk.directories.items[walk.next++];
         struct dirent **entries = NULL;
         int count = scandir(directory.data, &entries, NULL, compare_entries);
@@ -100,4 +99,12 @@ void walk_files(const char *root, const char *sysroot, struct arena *arena, str_
     }
     string_pool_deinit(&walk.entered);
     vec_deinit(&walk.directories);
+}
+
+void walk_files(const char *root, const char *sysroot, struct arena *arena, str_list *out) {
+    run_walk((struct walk){.sysroot = sysroot, .arena = arena, .files = out}, root, SIZE_MAX);
+}
+
+void list_files(const char *directory, struct arena *arena, str_list *out) {
+    run_walk((struct walk){.arena = arena, .files = out}, directory, 1);
 }

@@ -9,5 +9,8 @@
 // `sysroot`, unless NULL, is the directory under which the absolute symlinks inside it are read.
 void walk_files(const char *root, const char *sysroot, struct arena *arena, str_list *out);
 
+// The same for only the files that lie directly in `directory`.
+void list_files(const char *directory, struct arena *arena, str_list *out);
+
 // Where `path` leads when `root` is taken as "/": neither ".." nor a symlink can leave it. NULL if nothing is there.
 const char *path_resolve_in_root(struct arena *arena, const char *root, struct str path);

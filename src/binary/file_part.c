@@ -106,5 +106,6 @@ struct part *file_part_open(struct object *object, const struct companion_finder
     *file = (struct file_part){.part = {.identity = object->identity, .origin = object->path, .source = &source},
                                .object = object,
                                .finder = finder};
+    file->part.name = path_base_name(str_from(object->path));
     return &file->part;
 }

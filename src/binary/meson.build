@@ -1,4 +1,5 @@
 sources += files(
+  'binary.c',
   'file_part.c',
   'stored_part.c',
 )

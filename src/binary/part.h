@@ -11,6 +11,7 @@
 struct part {
     struct identity identity;
     const char *origin;  // For people: the file's path, or the stored part's.
+    struct str name;     // The base name of the file.
     bool is_stored;
     // Some lines were out of reach when it was stored, as when a .dwo was missing. A file may do better.
     bool is_incomplete;

@@ -1,0 +1,9 @@
+sources += files(
+  'companion.c',
+  'debuginfod.c',
+  'gather.c',
+  'places.c',
+  'scan.c',
+  'search.c',
+  'shelf.c',
+)
