@@ -7,6 +7,8 @@ subdir('binary')
 subdir('profile')
 subdir('mapping')
 subdir('search')
+subdir('placement')
+subdir('resolve')
 
 core_library = static_library(
   'psym',

@@ -82,6 +82,19 @@ bool identity_has_id(const struct identity *identity, struct str id) {
     return id.size && (str_equal(id, build_id_key(identity->build_id)) || str_equal(id, identity->go_build_id));
 }
 
+// Go's IDs are hashes in base 64, joined by slashes.
+static bool is_go_id(struct str id) {
+    for (size_t i = 0; i < id.size; i++)
+        if (!isgraph((unsigned char)id.data[i]))
+            return false;
+    return str_contains(id, STR("/"));
+}
+
+bool identity_contradicts_id(const struct identity *identity, struct str id) {
+    return id.size && (is_go_id(id) ? identity->go_build_id : identity->build_id).size &&
+           !identity_has_id(identity, id);
+}
+
 struct str name_key(struct arena *arena, struct str path) {
     static const char *const suffixes[] = {".debug", ".xz", ".zst", ".gz"};
     struct str key = path_base_name(path);

@@ -63,6 +63,9 @@ struct str build_id_key(struct str id);
 // Whether `id` is the identity's build ID or its Go build ID. An empty one is nobody's.
 bool identity_has_id(const struct identity *identity, struct str id);
 
+// Whether the identity has an ID of the kind of `id`, Go's or not, and it is another.
+bool identity_contradicts_id(const struct identity *identity, struct str id);
+
 // What a file is called, in the form in which it is matched with a mapping's name: the base name in lower case,
 // without .debug or a module's .xz, and with a module's dashes as the underscores that the kernel shows.
 struct str name_key(struct arena *arena, struct str path);

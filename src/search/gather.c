@@ -1,5 +1,6 @@
 #include "search/gather.h"
 
+#include "base/walk.h"
 #include "store/store.h"
 
 // Which of the opened parts to keep. An empty test keeps all.

@@ -155,7 +155,7 @@ static const struct findings *conclude(struct search *search, const struct wante
         struct part *part = gathered->parts.items[i];
         bool is_relative = identity_has_id(&part->identity, wanted->build_id);
         // A file with another ID is only mentioned, so its debug file is not worth a search.
-        bool is_other_build = wanted->build_id.size && !is_relative && id_of(part).size;
+        bool is_other_build = identity_contradicts_id(&part->identity, wanted->build_id);
         struct binary *binary = is_other_build ? binary_of(search, part, part)
                                                : complete(search, wanted, part, is_relative ? &gathered->parts : NULL);
         add_lead(out, (struct lead){binary, source});

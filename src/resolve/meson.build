@@ -1,0 +1,5 @@
+sources += files(
+  'fill.c',
+  'look_up.c',
+  'spellings.c',
+)

@@ -1,0 +1,45 @@
+// resolve/resolver.h: what the files of this folder share.
+#pragma once
+
+#include "resolve/resolve.h"
+
+// Names and their readable forms, for all binaries and profiles.
+struct spellings {
+    struct string_pool names;
+    str_list readable;  // By the name's number. Empty where the name is its own readable form.
+    struct arena arena;
+};
+
+// Demangles every name in workers.
+void spellings_demangle(struct spellings *spellings, enum demangle_mode mode);
+// `name` itself unless it was added before spellings_demangle().
+struct str spellings_readable(const struct spellings *spellings, struct str name);
+void spellings_deinit(struct spellings *spellings);
+
+// The frames of one address.
+struct answer {
+    uint32_t first_frame, frame_count;
+    bool is_folded;
+};
+
+// One binary's share of the work.
+struct lookup {
+    const struct binary *binary;
+    struct hash_map by_address;  // To an index into `addresses` and `answers`.
+    VEC(uint64_t) addresses;
+    struct answer *answers;
+    frame_list frames;
+    struct frame_table table;  // Only its strings and its problem are kept.
+    uint32_t *spelling_of;     // For each of those strings that is a mangled name, its number in the spellings.
+};
+
+struct resolver {
+    const struct resolve_options *options;
+    VEC(struct lookup) lookups;  // By the binary's number.
+    struct spellings spellings;
+};
+
+// Whether the location's frames may be replaced, or added to.
+bool wants_frames(const struct resolver *resolver, const struct profile *profile, const struct location *location);
+// Whether the function of a profile gets a readable name, as it would from pprof.
+bool wants_demangling(const struct resolver *resolver, const struct profile *profile, const struct function *function);
