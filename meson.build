@@ -43,6 +43,9 @@ libraries = [
 
 subdir('proto')
 subdir('src')
+subdir('cmd/psym')
+
+psym = executable('psym', command_sources, c_args: strict_warnings + command_arguments, dependencies: core, install: true)
 
 if get_option('tests')
   subdir('tests/unit')

@@ -9,6 +9,8 @@ subdir('mapping')
 subdir('search')
 subdir('placement')
 subdir('resolve')
+subdir('report')
+sources += files('destination.c', 'lookup.c', 'symbolize.c')
 
 core_library = static_library(
   'psym',

@@ -67,8 +67,10 @@ static uint32_t choose_for_missing(struct normalizer *n, const struct holders *h
     return has_none ? holder_of(n, holders, n->addresses[location]) : NO_MAPPING;
 }
 
+// The readers of the other formats have matched each address themselves, and with its own process.
 void fill_missing_mappings(struct normalizer *n) {
-    move_locations(n, choose_for_missing);
+    if (strcmp(n->profile->format, PROFILE_FORMAT_PPROF) == 0)
+        move_locations(n, choose_for_missing);
 }
 
 // A named placeholder may hold link-time addresses, which lie in other files' ranges only by chance.

@@ -91,21 +91,23 @@ static void comment_on_rule(const struct normalizer *n, const struct mapping_rul
     string_pool_deinit(&files);
 }
 
-void normalize(struct profile *profile, struct normalized *out) {
-    struct normalizer n = {.profile = profile,
-                           .mappings = profile->mappings.items,
-                           .count = profile->mappings.count,
-                           .facts = arena_alloc(&profile->arena, profile->mappings.count, sizeof *n.facts),
-                           .addresses = arena_alloc(&profile->arena, profile->locations.count, sizeof *n.addresses)};
-    for (size_t i = 0; i < n.count; i++)
-        n.facts[i] = (struct mapping_facts){.recorded = n.mappings[i], .has_range = true};
+void normalized_init(struct normalized *out, struct profile *profile) {
+    *out = (struct normalized){arena_alloc(&profile->arena, profile->mappings.count, sizeof *out->mappings),
+                               profile->mappings.count,
+                               arena_alloc(&profile->arena, profile->locations.count, sizeof *out->addresses)};
+    for (size_t i = 0; i < profile->mappings.count; i++)
+        out->mappings[i] = (struct mapping_facts){.recorded = profile->mappings.items[i], .has_range = true};
     for (size_t i = 0; i < profile->locations.count; i++)
-        n.addresses[i] = profile->locations.items[i].address;
+        out->addresses[i] = profile->locations.items[i].address;
+}
+
+void normalize(struct profile *profile, struct normalized *normalized) {
+    struct normalizer n = {profile, profile->mappings.items, normalized->mappings, normalized->mapping_count,
+                           normalized->addresses};
     count_locations(&n);
     for (size_t i = 0; i < mapping_rule_count; i++) {
         n.rule_bit = 1U << i;
         mapping_rules[i].apply(&n);
         comment_on_rule(&n, &mapping_rules[i]);
     }
-    *out = (struct normalized){n.facts, n.count, n.addresses};
 }

@@ -46,8 +46,10 @@ struct mapping_rule {
 extern const struct mapping_rule mapping_rules[];
 extern const size_t mapping_rule_count;
 
+// Takes every mapping as it stands. There is nothing to free.
+void normalized_init(struct normalized *out, struct profile *profile);
 // Applies the rules in order, and leaves one comment in the profile for each that changed it.
-void normalize(struct profile *profile, struct normalized *out);
+void normalize(struct profile *profile, struct normalized *normalized);
 
 // Adds "psym: NAME: EFFECT (FILE, FILE and N more)" to the comments.
 void comment_on_repair(struct profile *profile, const char *name, const char *effect, const struct string_pool *files);

@@ -21,6 +21,11 @@ void profile_deinit(struct profile *profile) {
     *profile = (struct profile){0};
 }
 
+size_t profile_size(const struct profile *profile) {
+    return profile->samples.capacity + profile->arena.total + profile->strings.arena.total +
+           profile->locations.capacity * sizeof(struct location) + profile->mappings.capacity * sizeof(struct mapping);
+}
+
 size_t profile_default_column(const struct profile *profile) {
     struct str wanted = profile_string(profile, profile->default_sample_type);
     for (size_t column = 0; wanted.size && column < profile->sample_types.count; column++)

@@ -90,6 +90,9 @@ void profile_deinit(struct profile *profile);
 // Every reader's last step: checks the samples and location ids as pprof does, and fills `uses`.
 bool profile_index(struct profile *profile, struct error *err);
 
+// Roughly the memory that the profile takes.
+size_t profile_size(const struct profile *profile);
+
 // The column of a sample's values that pprof shows first.
 size_t profile_default_column(const struct profile *profile);
 

@@ -68,7 +68,7 @@ static bool read_disguised_protobuf(struct str input, struct profile *profile) {
     return is_protobuf;
 }
 
-static bool unwrap(struct buffer *input, struct error *err) {
+bool profile_unwrap(struct buffer *input, struct error *err) {
     enum compression compression = compression_of(buffer_view(input));
     if (compression == COMPRESSION_NONE)
         return true;
@@ -80,7 +80,7 @@ static bool unwrap(struct buffer *input, struct error *err) {
 }
 
 bool profile_parse(struct buffer *input, struct profile *profile, struct error *err) {
-    if (!unwrap(input, err))
+    if (!profile_unwrap(input, err))
         return false;
     if (!input->size)
         return error_set(err, "it is empty: the download failed, or the program ended before it wrote its profile");

@@ -9,3 +9,6 @@ bool profile_read(const char *path, struct profile *profile, struct error *err);
 
 // The same for bytes in memory, which it may take over or change. The caller deinits the buffer.
 bool profile_parse(struct buffer *input, struct profile *profile, struct error *err);
+
+// Replaces compressed bytes by what they hold, and leaves others alone.
+bool profile_unwrap(struct buffer *input, struct error *err);

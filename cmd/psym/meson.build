@@ -1,0 +1,12 @@
+command_sources = files(
+  'help.c',
+  'lookup.c',
+  'main.c',
+  'options.c',
+  'parse.c',
+  'symbolize.c',
+)
+command_arguments = [
+  '-DPSYM_VERSION="@0@"'.format(meson.project_version()),
+  '-DLIBELF_VERSION="@0@"'.format(dependency('libelf').version()),
+]

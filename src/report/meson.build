@@ -1,0 +1,9 @@
+sources += files(
+  'explanation.c',
+  'gates.c',
+  'json.c',
+  'markdown.c',
+  'report.c',
+  'summary.c',
+  'words.c',
+)
