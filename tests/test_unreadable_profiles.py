@@ -126,7 +126,7 @@ def test_overlapping_mappings(psym):
 
 def test_ids_that_collide_in_a_plain_hash_table(psym):
     ids = [index << 44 for index in range(1, 50_000)]
-    profile = Profile(COUNTS, [Sample(ids, [1])], [Mapping(1, 0, 1 << 20, 0, "/gone")],
+    profile = Profile(COUNTS, [Sample(ids, [1])], [Mapping(1, 0, 1 << 20, 0, "/gone", has_functions=True)],
                       [Location(id, 1, id >> 44, [Line(id)]) for id in ids], [Function(id, "f", "f") for id in ids])
     assert convert(psym, profile) == profile
 

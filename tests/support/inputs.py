@@ -28,8 +28,8 @@ def random_profile(rng):
         return rng.sample(range(1, rng.choice([count + 1, 1 << 62])), count)
 
     functions = [Function(id, name, name, "a.c", rng.randrange(99)) for id, name in zip(ids(len(NAMES)), NAMES)]
-    mappings = [Mapping(id, index << 20, (index + 1) << 20, 0, f"/gone/lib{index}.so" if index else "/gone/main")
-                for index, id in enumerate(ids(3))]
+    mappings = [Mapping(id, index << 20, (index + 1) << 20, 0, f"/gone/lib{index}.so" if index else "/gone/main",
+                        "", True, True, True, True) for index, id in enumerate(ids(3))]
     locations = []
     for id in ids(30):
         mapping = rng.choice(mappings)
