@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 
 # The folders of src/, lowest first. Each includes only from itself and from those before it.
-include_order=(base object symbols store binary profile mapping search placement resolve report)
+include_order=(base object symbols store binary profile mapping search ingest placement resolve report)
 
 check_include_direction() {
     local folder allowed='profile\.pb-c\.h' faults=0

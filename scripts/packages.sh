@@ -13,6 +13,7 @@ test_packages=(
     libcmocka-dev 'libclang-rt-dev|clang' python3-pytest python3-pytest-xdist
     libgoogle-perftools-dev libjemalloc-dev 'linux-perf|linux-tools-generic'
     debuginfod libc6-dbg nodejs strace iproute2 cmark-gfm
+    parallel
 )
 
 is_installed() {

@@ -6,6 +6,7 @@
 // Also `psym explain`, which differs only in what it prints.
 enum exit_status command_symbolize(struct settings *settings);
 enum exit_status command_lookup(struct settings *settings);
+enum exit_status command_store(struct settings *settings);
 enum exit_status command_help(void);
 enum exit_status command_version(void);
 

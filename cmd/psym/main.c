@@ -48,6 +48,8 @@ static enum exit_status run(struct settings *settings) {
         return command_help();
     if (settings->wants_version)
         return command_version();
+    if (settings->command == COMMAND_STORE)
+        return command_store(settings);
     return settings->command == COMMAND_LOOKUP ? command_lookup(settings) : command_symbolize(settings);
 }
 

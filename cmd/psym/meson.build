@@ -4,6 +4,7 @@ command_sources = files(
   'main.c',
   'options.c',
   'parse.c',
+  'store.c',
   'symbolize.c',
 )
 command_arguments = [

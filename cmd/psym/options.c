@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "base/workers.h"
+#include "store/prune_options.h"
+#include "store/store.h"
 
 #define OPTION(name)                                                                       \
     static bool name(struct settings *settings, __attribute__((unused)) const char *value, \
@@ -29,6 +31,8 @@ STORES(set_maps, lookup.maps, value)
 STORES(set_file_offsets, lookup.has_file_offsets, true)
 STORES(set_main_build_id, job.main_build_id, value)
 STORES(set_all_frames, job.all_frames, true)
+STORES(set_json, as_json, true)
+STORES(set_dry_run, is_dry_run, true)
 STORES(set_verbose, job.search.verbose, true)
 STORES(set_quiet, quiet, true)
 STORES(set_help, wants_help, true)
@@ -87,12 +91,12 @@ OPTION(set_sysroot) {
 }
 
 OPTION(add_use) {
-    struct str file = str_from(value), name = str_split(&file, '='), id;
+    struct str file = str_from(value), name = str_split(&file, '=');
     struct stat status;
     if (!file.size)
         return false;
     vec_push(&settings->job.placement.uses, (struct use_option){name, file});
-    return stat(file.data, &status) == 0 || str_from_hex(&settings->arena, file, &id) ||
+    return stat(file.data, &status) == 0 || store_find_by_id_text(NULL, file, &settings->arena, &(str_list){0}) ||
            error_from_errno(err, file.data);
 }
 
@@ -122,6 +126,30 @@ OPTION(add_comment) {
 OPTION(set_load_address) {
     settings->lookup.has_load_address = true;
     return str_parse_hex(str_trim(str_from(value)), &settings->lookup.load_address);
+}
+
+OPTION(set_older_than) {
+    return prune_parse_age(str_from(value), &settings->limits.seconds, err);
+}
+
+OPTION(set_max_size) {
+    return prune_parse_size(str_from(value), &settings->limits.bytes, err);
+}
+
+// An empty list is refused: it is more likely an unset variable than a wish to keep nothing.
+OPTION(add_keep) {
+    size_t before = settings->keep.count;
+    for (struct str rest = str_from(value); rest.size;) {
+        struct str id = str_trim(str_split(&rest, ','));
+        if (id.size)
+            vec_push(&settings->keep, id);
+    }
+    return settings->keep.count > before;
+}
+
+OPTION(add_keep_file) {
+    vec_push(&settings->keep_files, str_from(value));
+    return true;
 }
 
 static bool set_workers(struct settings *settings, const char *value, struct error *err) {
@@ -190,6 +218,15 @@ const struct option_row option_table[] = {
     {"maps", 0, "FILE", COMMAND_LOOKUP, "psym lookup", "A saved /proc/PID/maps, in place of BINARY", set_maps},
     {"load-address", 0, "ADDRESS", COMMAND_LOOKUP, NULL, "Where the start of BINARY was mapped", set_load_address},
     {"file-offsets", 0, NULL, COMMAND_LOOKUP, NULL, "The addresses are offsets in BINARY", set_file_offsets},
+
+    {"json", 0, NULL, COMMAND_STORE, "psym store", "list: print JSON", set_json},
+    {"older-than", 0, "AGE", COMMAND_STORE, NULL, "prune: remove what was added this long ago, such as 90d",
+     set_older_than},
+    {"max-size", 0, "SIZE", COMMAND_STORE, NULL, "prune: remove the oldest until the rest fit, such as 20G",
+     set_max_size},
+    {"keep", 0, "IDS", COMMAND_STORE, NULL, "prune: never remove these, between commas", add_keep},
+    {"keep-from", 0, "FILE", COMMAND_STORE, NULL, "prune: nor those that FILE lists, one to a line", add_keep_file},
+    {"dry-run", 0, NULL, COMMAND_STORE, NULL, "prune, remove: only print what would go", set_dry_run},
 
     {"symbolize", 0, "WORDS", PROFILES, "As in pprof", "local, fastlocal, force, none or demangle=MODE, between colons",
      set_symbolize},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lookup.h"
+#include "store/removal.h"
 
 enum exit_status { EXIT_WRITTEN, EXIT_FAILED, EXIT_USAGE, EXIT_GATE };
 
@@ -23,6 +24,9 @@ struct settings {
     bool report_is_markdown;
     double min_coverage;
     str_list required;
+    struct prune_limits limits;
+    str_list keep, keep_files;
+    bool as_json, is_dry_run;
     bool quiet, wants_help, wants_version;
     struct arena arena;
 };

@@ -100,7 +100,8 @@ static void complete(struct settings *settings) {
 }
 
 bool settings_parse(int argc, char **argv, struct settings *out, struct error *err) {
-    *out = (struct settings){.command = command_of(argv[argc ? 1 : 0]), .job.search.default_paths = true};
+    *out = (struct settings){
+        .command = command_of(argv[argc ? 1 : 0]), .job.search.default_paths = true, .limits = {NO_LIMIT, NO_LIMIT}};
     const struct option *options = list_options(&out->arena);
     optind = out->command == COMMAND_SYMBOLIZE ? 1 : 2;
     opterr = 0;
@@ -119,6 +120,8 @@ bool settings_parse(int argc, char **argv, struct settings *out, struct error *e
 void settings_deinit(struct settings *settings) {
     vec_deinit(&settings->arguments);
     vec_deinit(&settings->required);
+    vec_deinit(&settings->keep);
+    vec_deinit(&settings->keep_files);
     vec_deinit(&settings->job.search.paths);
     vec_deinit(&settings->job.placement.uses);
     vec_deinit(&settings->job.resolve.source_maps);

@@ -18,6 +18,7 @@ static struct task {
     uint64_t done, total;
     uint64_t began_ms, next_ms;
     bool is_drawn;
+    struct task *outer;  // The task that this one interrupts.
 } task;
 
 static uint64_t now_ms(void) {
@@ -51,9 +52,10 @@ void progress_silence(void) {
 }
 
 void progress_begin(const char *label, uint64_t total) {
-    progress_end();
+    progress_clear();
+    struct task *outer = task.label ? memcpy(memory_zeroed(1, sizeof task), &task, sizeof task) : NULL;
     uint64_t now = now_ms();
-    task = (struct task){.label = label, .total = total, .began_ms = now, .next_ms = now + QUIET_MS};
+    task = (struct task){.label = label, .total = total, .began_ms = now, .next_ms = now + QUIET_MS, .outer = outer};
 }
 
 void progress_advance(uint64_t amount) {
@@ -80,5 +82,7 @@ void progress_clear(void) {
 
 void progress_end(void) {
     progress_clear();
-    task.label = NULL;
+    struct task *outer = task.outer;
+    task = outer ? *outer : (struct task){0};
+    free(outer);
 }

@@ -1,6 +1,6 @@
 // base/progress.h: showing on stderr how far a long task has come.
 // A terminal gets one bar that is redrawn, and a log gets a plain line now and then. A task that ends within a
-// second shows nothing. One task is shown at a time, and only by the process that began it.
+// second shows nothing. A task that begins within another is shown in its place until it ends.
 #pragma once
 
 #include <stdbool.h>

@@ -54,6 +54,7 @@ struct part *stored_part_open(const char *path, struct error *err) {
     }
     stored->part = (struct part){.identity = stored->file.header.identity,
                                  .origin = stored->file.path,
+                                 .name = stored->file.header.name,
                                  .is_stored = true,
                                  .is_incomplete = stored->file.header.problem.size > 0,
                                  .source = &source};

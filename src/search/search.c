@@ -209,12 +209,12 @@ const struct findings *search_given(struct search *search, struct str path_or_id
     struct gathered gathered = {0};
     const char *path = str_copy(&search->arena, path_or_id).data;
     gather_path(search, path, SHELF_GIVEN, &gathered);
-    struct str absence = shelf_open(&search->shelf, path, SHELF_GIVEN)->absence, id;
+    struct str absence = shelf_open(&search->shelf, path, SHELF_GIVEN)->absence;
     if (absence.size)
         vec_push(&gathered.damaged, absence);
     str_list stored = {0};
-    if (!gathered.parts.count && str_from_hex(&search->arena, path_or_id, &id) && id.size)
-        store_find_by_id(search->options->store, id, &search->arena, &stored);
+    if (!gathered.parts.count)
+        store_find_by_id_text(search->options->store, path_or_id, &search->arena, &stored);
     vec_for (part_path, &stored)
         gather_path(search, part_path->data, SHELF_STORED, &gathered);
     vec_deinit(&stored);

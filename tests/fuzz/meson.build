@@ -17,6 +17,7 @@ fuzzers = [
   'perf',
   'profile',
   'prune',
+  'stored_part',
 ]
 
 foreach name : fuzzers

@@ -1,0 +1,5 @@
+sources += files(
+  'add.c',
+  'snapshot.c',
+  'sources.c',
+)
