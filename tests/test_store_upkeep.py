@@ -65,7 +65,7 @@ def test_remove_takes_all_parts_and_names_of_one_entry(psym, words, spell):
 
 
 def test_remove_does_nothing_unless_it_knows_every_id(psym, ids):
-    assert "not in the store" in psym.run("store", "remove", ids[0], ids[1][:20], status=1).stderr
+    assert "not in the store" in psym.run("store", "remove", ids[0], ids[1][:10], status=1).stderr
     assert "no build ID" in psym.run("store", "remove", ids[0], "../..", status=1).stderr
     assert "would remove" in psym.run("store", "remove", "--dry-run", ids[0]).stdout
     assert stored_ids(psym) == set(ids)
