@@ -114,9 +114,11 @@ void recognize_loader_name(struct normalizer *n) {
     bool has_second = false;
     for (size_t i = end; i < n->count; i++)
         has_second |= is_loader(n->mappings[i].filename);
-    for (size_t i = first; first == 0 && has_second && i < end; i++) {
-        n->facts[i].has_loader_name = true;
-        rule_notes(n, i);
+    for (size_t i = first; first == 0 && i < end; i++) {
+        n->facts[i].is_first_loader = true;
+        n->facts[i].has_loader_name = has_second;
+        if (has_second)
+            rule_notes(n, i);
     }
 }
 

@@ -21,6 +21,7 @@ struct mapping_facts {
     enum mapping_kind kind;
     bool has_range;        // Its start and limit may be where the code really was.
     bool has_loader_name;  // It bears the name of ld.so, but is the program that ld.so started.
+    bool is_first_loader;  // It bears that name and is listed first, so it may be that program.
     struct str build_id;   // As bytes. Empty if it has none that a file could have.
     bool has_stated_address;
     uint64_t stated_address;   // The link-time address of its start, where a comment states it.

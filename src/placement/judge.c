@@ -30,7 +30,7 @@ static bool refutes(const struct evidence *e) {
 
 static bool supports(const struct evidence *e, uint32_t callers_needed) {
     uint32_t callers = e->callers - e->bad_callers, calls = e->calls - e->bad_calls;
-    return !refutes(e) && (callers + calls / 2 >= callers_needed || e->names - e->bad_names >= ENOUGH_NAMES);
+    return !refutes(e) && (callers + (calls + 1) / 2 >= callers_needed || e->names - e->bad_names >= ENOUGH_NAMES);
 }
 
 static bool is_vouched_for(const struct site *site, const struct trial *trial) {

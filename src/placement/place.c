@@ -152,7 +152,8 @@ static enum blank_reason reason_from_trials(const struct region *region) {
     }
     if (region->damage.size && (!best || best->source == SOURCE_DEFAULT || best->verdict == VERDICT_OTHER_BUILD_ID))
         return REASON_DAMAGED;
-    if (best && best->is_assumed && best->source != SOURCE_DEFAULT)
+    bool fits_at_no_slide = best && best->reading.kind == READING_SLIDE && best->verdict == VERDICT_REFUTED;
+    if (best && best->is_assumed && !fits_at_no_slide && best->source != SOURCE_DEFAULT)
         return REASON_UNPLACEABLE;
     return best ? by_verdict[best->verdict] : REASON_NOT_FOUND;
 }

@@ -41,7 +41,8 @@ static bool has_false_name(const struct repairer *r, const struct region *region
     if (region->mapping == NO_MAPPING)
         return true;
     const struct mapping_facts *facts = &r->placement->normalized.mappings[region->mapping];
-    return facts->has_loader_name || trial->match == MATCH_LAYOUT ||
+    bool is_started_program = facts->is_first_loader && binary_identity(trial->binary)->is_program;
+    return facts->has_loader_name || is_started_program || trial->match == MATCH_LAYOUT ||
            !r->profile->mappings.items[region->mapping].filename.size;
 }
 
@@ -176,11 +177,11 @@ static void rename_rest_of_program(struct repairer *r) {
     struct mapping *mappings = r->profile->mappings.items;
     struct str name = {0};
     for (size_t i = 0; i < normalized->mapping_count; i++)
-        if (normalized->mappings[i].has_loader_name &&
+        if (normalized->mappings[i].is_first_loader &&
             !str_starts_with(normalized->mappings[i].recorded.filename, mappings[i].filename))
             name = mappings[i].filename;
     for (size_t i = 0; name.size && i < normalized->mapping_count; i++)
-        if (normalized->mappings[i].has_loader_name)
+        if (normalized->mappings[i].is_first_loader)
             mappings[i].filename = name;
 }
 

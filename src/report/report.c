@@ -106,13 +106,15 @@ static bool is_tied(const struct region *region, const struct trial *trial) {
                           : region->reason == REASON_AMBIGUOUS && trial->verdict >= VERDICT_UNVERIFIED;
 }
 
-// Guesses that came to nothing are left out, and so are the slides that lost.
+// Guesses that came to nothing are left out, and so are the slides that lost, but for the best of a refused file.
 static void describe_candidates(struct report *report, struct outcome *outcome, const struct region *region) {
     struct buffer text = {0}, tied = {0};
     const struct trial *likeliest = NULL;
     outcome->candidates.count = 0;
     vec_for (trial, &region->trials) {
-        bool is_guess = trial->match == MATCH_LAYOUT || trial->reading.kind == READING_SLIDE;
+        bool is_best_slide = !region->chosen && (trial == region->trials.items || trial[-1].binary != trial->binary ||
+                                                 trial[-1].reading.kind != READING_SLIDE);
+        bool is_guess = trial->match == MATCH_LAYOUT || (trial->reading.kind == READING_SLIDE && !is_best_slide);
         if (outcome->candidates.count == MOST_CANDIDATES || (is_guess && trial->verdict < VERDICT_UNPROVEN))
             continue;
         describe_trial(trial, region, outcome->build_id, &text);

@@ -50,6 +50,7 @@ static bool say_the_same(const struct found *a, const struct found *b) {
     for (uint32_t i = 0; a->count == b->count && i < a->count; i++) {
         const struct frame *x = &a->frames[i], *y = &b->frames[i];
         if (!str_equal(string_of(a, x->name), string_of(b, y->name)) || x->position.line != y->position.line ||
+            x->position.column != y->position.column || x->start_line != y->start_line ||
             !str_equal(path_base_name(string_of(a, x->position.file)), path_base_name(string_of(b, y->position.file))))
             return false;
     }

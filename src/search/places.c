@@ -25,8 +25,14 @@ static const char *split_id(struct places *places, struct str id) {
     return str_format(&places->arena, "%.2s/%s", hex, hex + 2).data;
 }
 
+static bool climbs(struct str path) {
+    return str_starts_with(path, STR("../")) || str_contains(path, STR("/../"));
+}
+
 static void add_in_directory(struct places *places, const char *directory, const struct wanted *wanted) {
-    struct str path = wanted->path, name = path_base_name(path), parent = path_directory(path);
+    // What lies outside the directory is not what the user has vouched for.
+    struct str name = path_base_name(wanted->path), path = climbs(wanted->path) ? name : wanted->path;
+    struct str parent = path_directory(path);
     if (wanted->build_id.size) {
         const char *hex = str_to_hex(&places->arena, wanted->build_id).data,
                    *split = split_id(places, wanted->build_id);
