@@ -13,6 +13,7 @@ from support import oracle, pprofio
 from support.program import program
 from support.recording import record
 from support.store import entries, files_of, move_into_store, parts_of, stored_ids
+from support.tools import fixture
 
 NO_FILES = {"PSYM_BINARY_PATH": ""}
 RENAME, MKDIR, UNLINK = "?rename,?renameat,?renameat2", "?mkdir,?mkdirat", "?unlink,?unlinkat,?rmdir"
@@ -72,15 +73,24 @@ def test_an_interrupt_leaves_no_temporary_file(psym, words):
     assert statuses == {-signal.SIGTERM}
 
 
-def test_each_file_is_synced_before_it_gets_its_name(psym, words):
+def test_a_part_is_synced_before_it_gets_its_name_and_all_else_before_the_end(psym, words):
     trace = psym.trace("store", "add", psym.bin, strace=["-y", "-e", f"trace=fsync,{RENAME}"]).trace
-    renames = list(re.finditer(r'^rename\w*\(.*?"(.*?)", .*?"(.*)/(.*?)"', trace, re.M))
-    assert [rename[3][-5:] for rename in renames] == [".part", ".link"]
-    for rename in renames:
-        assert f"<{rename[1]}>" in trace[:rename.start()] and f"<{rename[2]}>" in trace[rename.end():]
+    rename = re.search(r'^rename\w*\(.*?"(.*?)", .*\.part"', trace, re.M)
+    assert f"<{rename[1]}>" in trace[:rename.start()]
+    for path in psym.root, psym.store, *psym.store.rglob("*"):
+        assert path.suffix == ".part" or f"<{path}>" in trace[rename.end():]
 
 
-@pytest.mark.parametrize("calls", ["write", RENAME])
+def test_many_additions_end_with_one_sync_whose_failure_is_reported(psym):
+    for path in fixture("words").glob("*.so"):
+        for number in range(5):
+            (psym.bin / f"{path.name}.{number}").symlink_to(path)
+    result = psym.trace("store", "add", psym.bin, strace=["-e", "trace=syncfs", "-e", "inject=syncfs:error=EIO"],
+                        status=1)
+    assert result.trace.count("syncfs(") == 1 and "Input/output error" in result.stderr
+
+
+@pytest.mark.parametrize("calls", ["write", "fsync", RENAME])
 def test_each_failing_write_is_reported(psym, words, calls):
     recording = record(words)
     failures = 0

@@ -27,11 +27,6 @@ static bool write_in_place(const char *path, struct str bytes) {
     return descriptor >= 0 && close_after(descriptor, file_write_all(descriptor, bytes));
 }
 
-static bool sync_directory(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return descriptor >= 0 && close_after(descriptor, fsync(descriptor) == 0 || errno == EINVAL);
-}
-
 // The file that `path` finally names, which need not exist. NULL if that is an open descriptor, as with /dev/stdout.
 static const char *follow_symlinks(struct arena *arena, const char *path) {
     char target[PATH_MAX];
@@ -63,7 +58,7 @@ static bool replace(struct arena *arena, const char *path, struct str bytes, mod
     fchmod(descriptor, mode);  // Bucket mounts and FAT have no modes, which is no reason to fail.
     bool written = file_write_all(descriptor, bytes) && (durability == WRITE_CACHED || fsync(descriptor) == 0);
     if (close_after(descriptor, written) && rename(temporary, path) == 0)
-        return durability == WRITE_CACHED || sync_directory(directory);
+        return true;
     int cause = errno;
     unlink(temporary);
     errno = cause;

@@ -6,7 +6,7 @@
 
 enum durability {
     WRITE_CACHED,  // For what can be made again. It is whole after any crash of psym, if not of the machine.
-    WRITE_SYNCED,  // On the disk, and its name too, before the call returns.
+    WRITE_SYNCED,  // On the disk before it gets its name. That name is safe once its directory is synced.
 };
 
 // Writes a temporary file beside `path` and renames it. After a failure or a signal other than SIGKILL,

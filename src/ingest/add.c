@@ -28,7 +28,7 @@ struct task {
 };
 
 struct adding {
-    const char *store;
+    struct store_update update;
     const struct companion_finder *finder;
     VEC(struct task) tasks;
     VEC(struct task *) batch;
@@ -45,7 +45,7 @@ static bool convert(const struct adding *adding, struct object *object, struct s
                     struct error *err) {
     struct arena arena = {0};
     struct str hash = layout_source_hash(&arena, object->bytes);
-    const char *stored = store_find_as_good(adding->store, layout_source_name(&arena, &object->identity, hash),
+    const char *stored = store_find_as_good(adding->update.store, layout_source_name(&arena, &object->identity, hash),
                                             (struct part_rank){QUALITY_COMPLETE, own_name}, &arena);
     struct part *part = file_part_open(object, adding->finder);
     buffer_append_byte(result, stored ? RESULT_STORED_PATH : RESULT_PART);
@@ -70,12 +70,12 @@ static void run_task(const struct adding *adding, const struct task *task, struc
 static bool put_links(struct adding *adding, const struct task *task, const struct identity *identity,
                       struct source_name name) {
     vec_for (text, &task->file->names)
-        if (!store_put_link(adding->store, LINK_NAME, name_key(&adding->outcome->arena, *text), name, *text,
+        if (!store_put_link(&adding->update, LINK_NAME, name_key(&adding->outcome->arena, *text), name, *text,
                             adding->err))
             return false;
     struct str second_id = build_id_key(identity->go_build_id);
     return !second_id.size || !build_id_key(identity->build_id).size ||
-           store_put_link(adding->store, LINK_ID, second_id, name, second_id, adding->err);
+           store_put_link(&adding->update, LINK_ID, second_id, name, second_id, adding->err);
 }
 
 static bool put_task(struct adding *adding, struct task *task, const struct part_header *header, struct str new_part) {
@@ -83,7 +83,7 @@ static bool put_task(struct adding *adding, struct task *task, const struct part
     struct source_name name = layout_source_name(&outcome->arena, &header->identity, header->source_hash);
     bool is_new = false;
     if (new_part.size &&
-        !store_put_part(adding->store, name, new_part, &outcome->arena, &task->stored_path, &is_new, adding->err))
+        !store_put_part(&adding->update, name, new_part, &outcome->arena, &task->stored_path, &is_new, adding->err))
         return false;
     *(is_new ? &outcome->added_count : &outcome->present_count) += 1;
     outcome->added_bytes += is_new ? new_part.size : 0;
@@ -194,7 +194,7 @@ static void note_missing_lines(const struct adding *adding, const struct task *t
         if (file.header.problem.size)
             vec_push(&outcome->incomplete,
                      str_format(&outcome->arena, "%s: %.*s", task->file->path, STR_ARG(file.header.problem)));
-        else if (!identity->has_lines && !has_debug_part(adding->store, identity))
+        else if (!identity->has_lines && !has_debug_part(adding->update.store, identity))
             vec_push(&outcome->without_lines, str_format(&outcome->arena, "%s%s", task->file->path,
                                                          identity->needs_pdb ? ": psym does not read its PDB" : ""));
     }
@@ -215,6 +215,8 @@ static bool store_sources(struct adding *adding, const struct sources *sources) 
     progress_begin("adding to the store", total);
     run_small_tasks(adding);
     run_large_tasks(adding);
+    struct error later;
+    adding->has_failed |= !store_sync(&adding->update, adding->has_failed ? &later : adding->err);
     progress_end();
     vec_for (task, &adding->tasks)
         if (task->stored_path && !adding->has_failed)
@@ -239,7 +241,7 @@ static bool add_sources(struct adding *adding, struct sources *sources, struct s
 
 bool ingest_add(const str_list *paths, const struct search_options *options, struct add_outcome *outcome,
                 struct error *err) {
-    struct adding adding = {.store = options->store, .outcome = outcome, .err = err};
+    struct adding adding = {.update.store = options->store, .outcome = outcome, .err = err};
     struct sources sources;
     bool is_added = sources_init(&sources, paths, err) && add_sources(&adding, &sources, *options);
     sources_deinit(&sources);

@@ -7,6 +7,9 @@
 
 enum column { COLUMN_ID, COLUMN_MACHINE, COLUMN_HOLDS, COLUMN_SIZE, COLUMN_ADDED, COLUMN_NAME, COLUMN_COUNT };
 
+// A Go build ID is twice as long as others, and pushes only its own row to the right.
+enum { WIDEST_COLUMN = 40 };
+
 enum holding { HOLDS_CALLS, HOLDS_EXPORTS, HOLDS_SYMBOLS, HOLDS_SOME_LINES, HOLDS_LINES, HOLDS_UNREADABLE, HOLDINGS };
 
 static const char *const holding_names[] = {"calls", "exports", "symbols", "some-lines", "lines", "unreadable"};
@@ -114,7 +117,8 @@ void listing_write_table(const struct inventory *inventory, struct buffer *out) 
     size_t widths[COLUMN_COUNT] = {0};
     vec_for (row, &rows)
         for (size_t column = 0; column < COLUMN_COUNT; column++)
-            widths[column] = row->cells[column].size > widths[column] ? row->cells[column].size : widths[column];
+            if (row->cells[column].size > widths[column] && row->cells[column].size <= WIDEST_COLUMN)
+                widths[column] = row->cells[column].size;
     vec_for (row, &rows)
         write_row(row, widths, out);
     vec_deinit(&rows);

@@ -7,28 +7,44 @@
 
 #include "base/atomic_file.h"
 
-enum { MOST_ATTEMPTS = 100, ABANDONED_SECONDS = 24 * 60 * 60, LEVELS_ABOVE_A_NEW_DIRECTORY = 3 };
+enum { MOST_ATTEMPTS = 100, ABANDONED_SECONDS = 24 * 60 * 60, MOST_SINGLE_SYNCS = 64 };
 
-// A file that is on the disk is still lost if the directory that it lies in is not.
-static void sync_parents(struct arena *arena, struct str directory) {
-    for (int level = 0; level < LEVELS_ABOVE_A_NEW_DIRECTORY; level++) {
-        directory = str_copy(arena, path_directory(directory));
-        int descriptor = open(directory.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (descriptor < 0)
-            return;
-        fsync(descriptor);
-        close(descriptor);
-    }
+// A file that is on the disk is still lost if a directory above it is not.
+static void note_unsynced(struct store_update *update, struct str path) {
+    for (; path.size > strlen(update->store); path = path_directory(path))
+        string_pool_add(&update->unsynced, path);
+    string_pool_add(&update->unsynced, path);
+    string_pool_add(&update->unsynced, path_directory(path));
+}
+
+// What is gone was pruned, and some file systems cannot sync a directory.
+static bool sync_path(const char *path, int (*sync)(int), struct error *err) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return true;
+    bool is_synced = sync(descriptor) == 0 || errno == EINVAL || error_from_errno(err, path);
+    close(descriptor);
+    return is_synced || error_prefix(err, "cannot write");
+}
+
+// Each sync waits for the disk. Syncing the file system waits once, but also for what other programs have written.
+bool store_sync(struct store_update *update, struct error *err) {
+    const str_list *paths = &update->unsynced.strings;
+    bool is_synced = paths->count <= MOST_SINGLE_SYNCS || sync_path(update->store, syncfs, err);
+    for (size_t i = 0; paths->count <= MOST_SINGLE_SYNCS && i < paths->count; i++)
+        is_synced = is_synced && sync_path(paths->items[i].data, fsync, err);
+    string_pool_deinit(&update->unsynced);
+    update->unsynced = (struct string_pool){0};
+    return is_synced;
 }
 
 // A sweep in another process may take the directory away while it is still empty.
-static bool put_file(struct arena *arena, const char *path, struct str bytes, struct error *err) {
-    struct str directory = str_copy(arena, path_directory(str_from(path)));
+static bool put_file(struct arena *arena, const char *path, struct str bytes, enum durability durability,
+                     struct error *err) {
+    const char *directory = str_copy(arena, path_directory(str_from(path))).data;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        if (directory_create(directory.data, err) && atomic_file_write(path, bytes, WRITE_SYNCED, err)) {
-            sync_parents(arena, directory);
+        if (directory_create(directory, err) && atomic_file_write(path, bytes, durability, err))
             return true;
-        }
         if (errno != ENOENT)
             break;
     }
@@ -67,20 +83,23 @@ const char *store_find_as_good(const char *store, struct source_name name, struc
     return best;
 }
 
-static void remove_worse(const char *store, struct source_name name, const char *kept, struct part_rank rank,
-                         struct arena *arena) {
+static bool remove_worse(struct store_update *update, struct source_name name, const char *kept, struct part_rank rank,
+                         struct arena *arena, struct error *err) {
     str_list paths = {0};
-    layout_list_parts_of(store, name, arena, &paths);
+    layout_list_parts_of(update->store, name, arena, &paths);
+    bool is_safe = true;
     vec_for (path, &paths) {
         struct rival rival = strcmp(path->data, kept) == 0 ? (struct rival){0} : examine(arena, *path);
-        if (rival.is_damaged || (rival.rank.quality && part_rank_is_better(rank, rival.rank)))
+        bool is_worse = rival.is_damaged || (rival.rank.quality && part_rank_is_better(rank, rival.rank));
+        if (is_worse && is_safe && (is_safe = store_sync(update, err)))
             unlink(path->data);
     }
     vec_deinit(&paths);
+    return is_safe;
 }
 
-bool store_put_part(const char *store, struct source_name name, struct str part, struct arena *arena, const char **kept,
-                    bool *is_new, struct error *err) {
+bool store_put_part(struct store_update *update, struct source_name name, struct str part, struct arena *arena,
+                    const char **kept, bool *is_new, struct error *err) {
     struct part_file file;
     struct part_rank rank = {0};
     if (part_file_init_bytes(&file, "the new part", part, err))
@@ -88,25 +107,26 @@ bool store_put_part(const char *store, struct source_name name, struct str part,
     part_file_deinit(&file);
     if (!rank.quality)
         return false;
-    *kept = store_find_as_good(store, name, rank, arena);
+    *kept = store_find_as_good(update->store, name, rank, arena);
     *is_new = !*kept;
     if (*is_new) {
-        *kept = layout_part_path(arena, store, name, part);
-        if (!put_file(arena, *kept, part, err))
+        *kept = layout_part_path(arena, update->store, name, part);
+        if (!put_file(arena, *kept, part, WRITE_SYNCED, err))
             return false;
+        note_unsynced(update, path_directory(str_from(*kept)));
     }
-    remove_worse(store, name, *kept, rank, arena);
-    return true;
+    return remove_worse(update, name, *kept, rank, arena, err);
 }
 
-bool store_put_link(const char *store, enum link_kind kind, struct str key, struct source_name name, struct str text,
-                    struct error *err) {
+bool store_put_link(struct store_update *update, enum link_kind kind, struct str key, struct source_name name,
+                    struct str text, struct error *err) {
     struct arena arena = {0};
-    const char *path = layout_link_path(&arena, layout_link_directory(&arena, store, kind, key), name, text);
+    const char *path = layout_link_path(&arena, layout_link_directory(&arena, update->store, kind, key), name, text);
     struct mapped_file old;
     bool is_there = mapped_file_init(&old, path, err) && str_equal(old.bytes, text);
     mapped_file_deinit(&old);
-    is_there = is_there || put_file(&arena, path, text, err);
+    if (!is_there && (is_there = put_file(&arena, path, text, WRITE_CACHED, err)))
+        note_unsynced(update, str_from(path));
     arena_deinit(&arena);
     return is_there;
 }
@@ -132,7 +152,7 @@ static void sweep_link(const char *store, struct str path, struct arena *arena) 
     struct str text = str_copy(arena, link.bytes);
     mapped_file_deinit(&link);
     if (unlink(path.data) == 0 && leads_to_part(store, name, arena))
-        put_file(arena, path.data, text, &ignored);
+        put_file(arena, path.data, text, WRITE_SYNCED, &ignored);
 }
 
 static bool is_abandoned(struct str path) {

@@ -154,7 +154,8 @@ static bool take_member(struct attempt *attempt) {
             attempt->found = object;
             return true;
         }
-        error_set(&attempt->problem, "%s is stale: its %s since the link", container->path,
+        error_set(&attempt->problem, "%s is stale: its %s since the link",
+                  path_base_name(str_from(container->path)).data,
                   is_on_time ? "functions have changed" : "modification time has changed");
         object_close(object);
     }
@@ -275,7 +276,7 @@ void debug_map_read_frames(const struct object *object, const struct companion_f
                               .failure_limit = MOST_FAILURES};
     struct error err;
     if (!workers_run(&batch, &err))
-        frame_table_note(out, "%s: %s", object->path, err.text);
+        frame_table_note(out, "its debug map cannot be used: %s", err.text);
     container_deinit(&map.container);
     vec_deinit(&map.functions);
     vec_deinit(&map.objects);

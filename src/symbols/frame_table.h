@@ -36,6 +36,7 @@ struct frame_table {
     VEC(struct scope) scopes;
     VEC(struct row) rows;  // Sorted and apart, once the table is finished.
     // The first thing that could not be read, such as a missing .dwo file, for people. Empty if nothing was amiss.
+    // The store keeps it, so it must not say where a file lies on this machine.
     struct str problem;
 };
 

@@ -103,7 +103,7 @@ static void read_function(struct go_reader *reader, struct spans wanted) {
     go_read_values(&reader->table, function, function->inline_indexes, &reader->inline_indexes);
     for (size_t i = 0; i < ranges.count; i++) {
         if (!add_rows(reader, ranges.items[i])) {
-            frame_table_note(reader->out, "%s: Go's table of inlined calls is damaged", reader->table.object->path);
+            frame_table_note(reader->out, "Go's table of inlined calls is damaged");
             break;
         }
     }
