@@ -157,12 +157,12 @@ bool go_table_init(struct go_table *table, const struct object *object, struct e
     read_relocations(table);
     uint64_t module;
     if (!find_module(table, &module))
-        return error_set(err, "%s: Go's table of functions is damaged, or older than Go 1.16", object->path);
+        return error_set(err, "Go's table of functions is damaged, or older than Go 1.16");
     table->text = module_pointer(table, module, MODULE_TEXT);
     table->function_data = find_function_data(table, module);
     // An external linker may put stubs between the pieces of very large code, which shifts those that follow.
     if (go_function_start(table, table->function_count) != module_pointer(table, module, MODULE_LAST_ADDRESS))
-        return error_set(err, "%s: Go's code does not end where its table of functions says", object->path);
+        return error_set(err, "Go's code does not end where its table of functions says");
     return true;
 }
 
