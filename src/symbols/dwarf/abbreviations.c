@@ -177,6 +177,9 @@ static void restate_attributes(struct abbreviations *table, struct cursor *c, st
         bool stays = size > 0 && ((attribute == DW_AT_sibling && form != DW_FORM_ref_addr) ||
                                   (attribute == DW_AT_stmt_list && shape->kind == ENTRY_UNIT));
         shape->is_declaration |= attribute == DW_AT_declaration;
+        shape->has_sibling |= stays && attribute == DW_AT_sibling;
+        shape->size_varies |= size < 0;
+        shape->size += size < 0 ? 0 : (uint32_t)size;
         if (!is_field && !stays && size >= 0) {
             filler += (size_t)size;
             continue;
@@ -192,6 +195,8 @@ static void restate_attributes(struct abbreviations *table, struct cursor *c, st
         }
     }
     put_bytes(out, FILLER_ATTRIBUTE, FILLER_ATTRIBUTE, filler);
+    if (shape->size_varies && shape->kind != ENTRY_UNIT)  // libdwarf refuses an attribute at the end of the section.
+        put_attribute(out, END_ATTRIBUTE, DW_FORM_flag_present);
     put_attribute(out, 0, 0);
 }
 
@@ -205,7 +210,9 @@ bool abbreviations_read(struct abbreviations *table, struct str section, uint64_
         struct shape shape = {.kind = (uint8_t)kind_of(tag), .has_children = cursor_u8(&c)};
         if (code > HIGHEST_CODE)
             return false;
+        size_t start = table->restated.size;
         buffer_append_uleb(&table->restated, code);
+        shape.size = (uint32_t)(table->restated.size - start);
         buffer_append_uleb(&table->restated, tag);
         buffer_append_byte(&table->restated, shape.has_children);
         restate_attributes(table, &c, &shape);

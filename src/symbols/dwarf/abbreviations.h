@@ -35,6 +35,8 @@ enum field {
 // In the restated table a field is the attribute FIELD_ATTRIBUTE + field. The third byte of a three-byte form is
 // THIRD_BYTE_ATTRIBUTE + field. libdwarf attaches no behaviour to either range, and each number fits one byte.
 enum { FIELD_ATTRIBUTE = 0x38, THIRD_BYTE_ATTRIBUTE = 0x58 };
+// Marks the end of an entry whose size varies.
+enum { END_ATTRIBUTE = 0x57 };
 
 enum entry_kind {
     ENTRY_OTHER,
@@ -49,6 +51,9 @@ enum entry_kind {
 struct shape {
     uint8_t kind;  // An enum entry_kind.
     bool has_children, is_declaration;
+    bool has_sibling;             // It says where its children end, so stepping over them is free.
+    bool size_varies;             // The restated abbreviation then ends with END_ATTRIBUTE.
+    uint32_t size;                // Otherwise: the bytes of each entry, with its code and without its children.
     uint16_t forms[FIELD_COUNT];  // As the file states them; 0 where the field is absent.
 };
 

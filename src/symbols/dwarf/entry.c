@@ -35,12 +35,16 @@ struct entry entry_first_child(struct unit *unit, struct entry parent) {
     return entry_of(unit, result, die, cause);
 }
 
-struct entry entry_next(struct unit *unit, struct entry entry) {
+bool entry_advance(struct unit *unit, struct entry *entry) {
     Dwarf_Die die = NULL;
     Dwarf_Error cause = NULL;
-    int result = dwarf_siblingof_b(unit->handle.debug, entry.die, true, &die, &cause);
-    dwarf_dealloc_die(entry.die);
-    return entry_of(unit, result, die, cause);
+    int result = dwarf_siblingof_b(unit->handle.debug, entry->die, true, &die, &cause);
+    struct entry next = entry_of(unit, result, die, cause);
+    if (!next.die)
+        return false;
+    dwarf_dealloc_die(entry->die);
+    *entry = next;
+    return true;
 }
 
 void entry_release(struct entry entry) {
@@ -52,6 +56,22 @@ uint64_t entry_offset(struct entry entry) {
     Dwarf_Off offset = 0;
     Dwarf_Error ignored = NULL;
     dwarf_dieoffset(entry.die, &offset, &ignored);
+    return offset;
+}
+
+uint64_t entry_end(struct unit *unit, struct entry entry) {
+    if (!entry.shape->size_varies)
+        return entry_offset(entry) + entry.shape->size;
+    Dwarf_Attribute marker = NULL;
+    Dwarf_Off offset = 0;
+    Dwarf_Error cause = NULL;
+    int result = dwarf_attr(entry.die, END_ATTRIBUTE, &marker, &cause);
+    if (result == DW_DLV_OK) {
+        result = dwarf_attr_offset(entry.die, marker, &offset, &cause);
+        dwarf_dealloc_attribute(marker);
+    }
+    if (result != DW_DLV_OK)
+        unit_fail_with(unit, result, cause);
     return offset;
 }
 

@@ -24,7 +24,9 @@ struct machine {
     struct source_position row_position;
 
     bool in_sequence;
-    uint64_t rank;  // Of the sequence.
+    bool is_misfit;  // The sequence is of another function than the one at its address.
+    bool *is_found;  // For each wanted span: whether one row of a fitting sequence holds all of it.
+    size_t unfound;
     size_t next_wanted;
     uint64_t next_address;  // Nothing below it is wanted in this sequence.
 };
@@ -66,8 +68,8 @@ static void begin_sequence(struct machine *m) {
     m->in_sequence = true;
     bool is_live = spans_find(m->query->code, m->address);
     aim_at(m, is_live ? spans_seek(m->query->wanted, m->address) : m->query->wanted.count);
-    uint32_t line = hash_map_get(m->query->line_by_address, m->address), first = m->position.line;
-    m->rank = line == HASH_MAP_ABSENT ? 0 : line > first ? line - first : first - line;
+    uint32_t line = hash_map_get(m->query->line_by_address, m->address);
+    m->is_misfit = line != HASH_MAP_ABSENT && m->position.line < line;
 }
 
 // The last row ends here, and may hold wanted addresses.
@@ -78,9 +80,13 @@ static void keep_last_row(struct machine *m) {
         const struct span *range = &wanted.items[next];
         struct span piece = {range->start > m->row_address ? range->start : m->row_address,
                              range->end < m->address ? range->end : m->address,
-                             m->rank << 32 | m->out->positions.count};
+                             (uint64_t)m->is_misfit << 32 | m->out->positions.count};
         if (piece.start < piece.end)
             vec_push(&m->out->spans, piece);
+        if (piece.start == range->start && piece.end == range->end && !m->is_misfit && !m->is_found[next]) {
+            m->is_found[next] = true;
+            m->unfound--;
+        }
         if (range->end > m->address)
             break;
     }
@@ -122,8 +128,11 @@ bool line_program_run(const struct line_query *query, struct line_rows *out) {
     if (!read_header(&program, &header, &out->version))
         return false;
     struct cursor c = program;  // A copy whose address is not taken can stay in registers.
-    struct machine m = {.query = query, .out = out};
-    for (reset(&m); cursor_left(&c);) {
+    struct machine m = {.query = query,
+                        .out = out,
+                        .is_found = memory_zeroed(query->wanted.count, sizeof(bool)),
+                        .unfound = query->wanted.count};
+    for (reset(&m); cursor_left(&c) && m.unfound;) {
         uint8_t opcode = cursor_u8(&c);
         if (opcode >= header.opcode_base) {
             m.address += header.steps[opcode].address;
@@ -163,6 +172,7 @@ bool line_program_run(const struct line_query *query, struct line_rows *out) {
                 cursor_uleb(&c);
         }
     }
+    free(m.is_found);
     span_list_flatten(&out->spans);
     vec_for (span, &out->spans)
         span->value &= UINT32_MAX;

@@ -10,7 +10,7 @@ struct line_query {
     struct cursor program;  // At the start of the unit's table in .debug_line.
     struct spans wanted;
     struct spans code;  // A sequence that starts elsewhere is of a discarded function.
-    // Where sequences overlap, the one wins whose first line is nearest to the line given here for its start.
+    // Where sequences overlap, the first wins that does not begin above the line given here for its start.
     const struct hash_map *line_by_address;
 };
 

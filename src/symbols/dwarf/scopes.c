@@ -124,13 +124,11 @@ static void read_inlined_calls(struct walk *walk, struct entry parent, uint32_t 
         return;
     }
     struct entry child = entry_first_child(walk->unit, parent);
-    for (; child.die; child = entry_next(walk->unit, child)) {
+    for (bool more = child.die; more; more = walk->levels.items[depth].open && entry_advance(walk->unit, &child)) {
         if (child.shape->kind == ENTRY_INLINED_CALL)
             read_scope(walk, child, scope, depth, nesting);
         else if (child.shape->kind == ENTRY_BLOCK)
             read_inlined_calls(walk, child, scope, depth, nesting + 1);
-        if (!walk->levels.items[depth].open)
-            break;
     }
     entry_release(child);
 }
@@ -141,17 +139,47 @@ static enum hiding_place place_within(const struct shape *shape, enum hiding_pla
     return shape->kind == ENTRY_FUNCTION && !shape->is_declaration ? IN_FUNCTION : IN_TYPE;
 }
 
-static void search_children(struct walk *walk, struct entry parent, enum hiding_place place) {
-    struct entry child = entry_first_child(walk->unit, parent);
-    for (; child.die; child = entry_next(walk->unit, child)) {
-        if (child.shape->kind == ENTRY_FUNCTION)
+// Where an entry's children end. It steps through them, and on into the last one's.
+static uint64_t end_of_tree(struct unit *unit, struct entry entry, size_t nesting) {
+    struct entry last = nesting < DEEPEST_NESTING ? entry_first_child(unit, entry) : (struct entry){0};
+    while (last.die && entry_advance(unit, &last))
+        continue;
+    uint64_t end = last.die ? end_of_tree(unit, last, nesting + 1) : entry_end(unit, entry);
+    entry_release(last);
+    return end + entry.shape->has_children;  // A zero byte closes a list of children.
+}
+
+static bool is_searching(const struct walk *walk) {
+    return walk->levels.items[0].open && !walk->unit->failed;
+}
+
+// LLVM does not say where a namespace ends, so to step over one is to parse it, once for each namespace around it.
+// Such a one is searched at once, which finds its end too. That is returned if `nesting` is above 0.
+static uint64_t search_children(struct walk *walk, struct entry parent, enum hiding_place place, size_t nesting) {
+    struct unit *unit = walk->unit;
+    struct entry child = entry_first_child(unit, parent);
+    uint64_t end = child.die || !nesting ? 0 : entry_end(unit, parent);
+    while (child.die && is_searching(walk)) {
+        const struct shape *shape = child.shape;
+        if (shape->kind == ENTRY_NAMESPACE && shape->has_children && !shape->has_sibling && nesting < DEEPEST_NESTING) {
+            uint64_t start = entry_offset(child);
+            end = search_children(walk, child, place, nesting + 1);
+            entry_release(child);
+            bool goes_on = is_searching(walk) && end > start && end < unit->header.end - unit->offset;
+            child = goes_on ? entry_at(unit, end) : (struct entry){0};
+            continue;
+        }
+        if (shape->kind == ENTRY_FUNCTION)
             read_scope(walk, child, NO_SCOPE, 0, 0);
-        if (!walk->levels.items[0].open)
+        if (shape->has_children && shape->kind != ENTRY_INLINED_CALL)
+            vec_push(&walk->unsearched[place_within(shape, place)], entry_offset(child));
+        if (is_searching(walk) && !entry_advance(unit, &child)) {
+            end = nesting ? end_of_tree(unit, child, 0) : 0;
             break;
-        if (child.shape->has_children)
-            vec_push(&walk->unsearched[place_within(child.shape, place)], entry_offset(child));
+        }
     }
     entry_release(child);
+    return end + 1;
 }
 
 void unit_read_scopes(struct unit *unit, struct spans wanted, struct frame_table *table, struct unit_scopes *out) {
@@ -159,11 +187,11 @@ void unit_read_scopes(struct unit *unit, struct spans wanted, struct frame_table
     vec_push(&walk.levels, (struct level){.open = wanted.count});
     span_list_add_clipped(&walk.levels.items[0].wanted, (struct span){0, UINT64_MAX, 0}, wanted);
 
-    search_children(&walk, unit->root, IN_NAMESPACE);
+    search_children(&walk, unit->root, IN_NAMESPACE, 0);
     for (enum hiding_place place = 0; place < HIDING_PLACES; place++) {
-        while (walk.unsearched[place].count && walk.levels.items[0].open && !unit->failed) {
+        while (walk.unsearched[place].count && is_searching(&walk)) {
             struct entry parent = entry_at(unit, walk.unsearched[place].items[--walk.unsearched[place].count]);
-            search_children(&walk, parent, place);
+            search_children(&walk, parent, place, 0);
             entry_release(parent);
         }
         vec_deinit(&walk.unsearched[place]);

@@ -90,13 +90,15 @@ void unit_close(struct unit *unit);
 bool unit_fail_with(struct unit *unit, int result, Dwarf_Error cause);
 bool unit_fail(struct unit *unit, const char *complaint);
 
-// Each entry that these return is passed to entry_next() or entry_release(). Offsets count from the unit's start.
+// Each entry that these return is passed to entry_release() in the end. Offsets count from the unit's start.
 struct entry entry_at(struct unit *unit, uint64_t offset);
 struct entry entry_first_child(struct unit *unit, struct entry parent);
-// Releases `entry`, and returns the next with the same parent.
-struct entry entry_next(struct unit *unit, struct entry entry);
+// Moves `*entry` on to the next with the same parent. False, with `*entry` as it was, if that was the last.
+bool entry_advance(struct unit *unit, struct entry *entry);
 void entry_release(struct entry entry);
 uint64_t entry_offset(struct entry entry);
+// Where the entry's own attributes end, and its children or the next entry start.
+uint64_t entry_end(struct unit *unit, struct entry entry);
 
 static inline bool entry_has(struct entry entry, enum field field) {
     return entry.shape->forms[field] != 0;
