@@ -23,9 +23,9 @@ def test_dwarf(psym, name):
 
 
 def test_dwarf_behind_a_debuglink(psym):
-    binary = Image(fixture("pe/x86_64.exe"))
-    debug = psym.install(binary.path, "words.debug")
-    tool("llvm-objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", psym.install(binary.path))
+    path, debug = psym.install(fixture("pe/x86_64.exe")), psym.install(fixture("pe/x86_64.exe"), "words.debug")
+    tool("llvm-objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", path)
+    binary = Image(path)
     addresses = binary.instructions()
     assert frames_in_order(psym.symbolize(record(binary, addresses)).profile) == expected_in_order(debug, addresses)
 

@@ -39,7 +39,7 @@ struct object {
     VEC(struct section) sections;
     span_list code;                       // The code sections, flat. A span's value is the index of its section.
     bool has_go_table, needs_go_symbols;  // See go_table.h.
-    struct str warning;  // For people, naming the file: what was skipped in opening it. Empty if nothing was.
+    struct str warning;                   // For people: what was skipped in opening it. Empty if nothing was.
 
     struct str bytes;  // The file, or this slice of it, unpacked.
     struct mapped_file file;

@@ -106,9 +106,8 @@ static void describe(struct object *object, const symbol_list *symbols, struct t
     identity->symbols = SYMBOLS_ALL;
     object->address_size = 8;
     if (tally.rejected)
-        object->warning =
-            str_format(&object->arena, "%s: skipped %zu of %zu lines that are no symbols, from line %zu on",
-                       object->path, tally.rejected, tally.accepted + tally.rejected, tally.first_rejected);
+        object->warning = str_format(&object->arena, "skipped %zu of %zu lines that are no symbols, from line %zu on",
+                                     tally.rejected, tally.accepted + tally.rejected, tally.first_rejected);
 }
 
 static bool has_addresses(const map_line_list *lines) {

@@ -1,5 +1,5 @@
 # PE files, made without a Windows SDK.
-bare_windows = [bare_clang, '-fuse-ld=lld', '-nostdlib', '-mno-stack-arg-probe']
+bare_windows = [bare_clang, '-fuse-ld=lld', '-nostdlib', '-mno-stack-arg-probe', '-fasynchronous-unwind-tables']
 as_program = [bare_main, '-Wl,/entry:main,/subsystem:console']
 with_dwarf = ['-gdwarf-4', '-Wl,/debug:dwarf']
 exports = ['-shared', '-Wl,/noentry,/export:summarize,/export:count_words,/export:hash_word']
