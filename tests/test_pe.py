@@ -22,6 +22,15 @@ def test_dwarf(psym, name):
     assert frames_in_order(psym.symbolize(record(binary, addresses)).profile) == expected
 
 
+def test_unstripped_copy_serves_the_smaller_image_that_ran(psym):
+    whole, shipped = psym.install(fixture("pe/x86_64.exe")), psym.work / "x86_64.exe"
+    tool("llvm-strip", whole, "-o", shipped)
+    binary = Image(shipped)
+    assert binary.size < Image(whole).size
+    addresses = binary.instructions()
+    assert frames_in_order(psym.symbolize(record(binary, addresses)).profile) == expected_in_order(whole, addresses)
+
+
 def test_dwarf_behind_a_debuglink(psym):
     path, debug = psym.install(fixture("pe/x86_64.exe")), psym.install(fixture("pe/x86_64.exe"), "words.debug")
     tool("llvm-objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", path)
@@ -42,9 +51,10 @@ def test_coff_symbols(psym, name):
 
 @pytest.mark.parametrize("name", ["x86_64.dll", "aarch64.dll"])
 def test_export_names_only_what_the_unwinder_says_is_its_own(psym, name):
-    binary = Image(fixture(f"pe/{name}"))
-    tool("llvm-strip", psym.install(binary.path))
-    functions = binary.functions()
+    path = psym.install(fixture(f"pe/{name}"))
+    functions = Image(path).functions()
+    tool("llvm-strip", path)
+    binary = Image(path)
     output = psym.symbolize(record(binary, [extent[8] for extent in functions.values()])).profile
     # hash_word is exported too, but as a leaf it needs no unwinding, so nothing says where it ends.
     assert functions_in_order(output) == [name if name in ("summarize", "count_words") else None for name in functions]
