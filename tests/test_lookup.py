@@ -35,8 +35,9 @@ def memory_map(*loads):
 def test_link_time_addresses_come_back_in_their_order(psym):
     binary = program("words/gcc-bfd")
     addresses = some_addresses(binary)
-    assert printed_frames(psym.run("lookup", binary.path, *map(hex, addresses)).stdout) == (
-        expected_frames(binary, addresses))
+    result = psym.run("lookup", binary.path, *map(hex, addresses))
+    assert printed_frames(result.stdout) == expected_frames(binary, addresses)
+    assert "unverified" not in result.stderr
 
 
 @pytest.mark.parametrize("layout", ["{:#x}\n", "{:x}\n", "0X{:X}\r\n", "  {:016x} \t\n\n", "{:#x} "], ids=repr)

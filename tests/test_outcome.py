@@ -8,6 +8,7 @@ import re
 import pytest
 
 from support import variants
+from support.perf_writer import IN_USER, PerfWriter
 from support.pprofio import Mapping
 from support.program import program
 from support.recording import Load, Recording, record
@@ -84,6 +85,16 @@ def test_addresses_that_are_not_code_do_not_count(psym, words):
     data = recording.profile.mappings[-1]
     recording.add_sample([recording.add_location(data.start + 0xf00, data.id).id], 1000)
     psym.symbolize(recording, "--min-coverage", "100")
+
+
+@pytest.mark.parametrize("junk_is_leaf, status", [(False, 0), (True, 3)])
+def test_callers_in_none_of_perfs_mappings_are_not_code(psym, words, junk_is_leaf, status):
+    load, perf = Load(words), PerfWriter()
+    (code,) = load.mappings().values()
+    perf.mmap(1, code.start, code.limit - code.start, load.name, code.offset, build_id=bytes.fromhex(words.build_id))
+    stack = [load.address(words.function("hash_word").address), 0x4142_4344_4546_4748]
+    perf.sample(1, IN_USER, *(stack[1:] if junk_is_leaf else stack))
+    psym.symbolize(perf.as_file(), "--min-coverage", "100", status=status)
 
 
 def test_nothing_to_count_is_full_coverage(psym):

@@ -1,5 +1,6 @@
 """From a recorded address to a link-time address, and the evidence that a file is the one that ran."""
 
+import os
 import random
 
 import pytest
@@ -225,6 +226,16 @@ def test_calls_that_psym_cannot_decode_do_not_count_against_a_file(psym, build):
     recording.assert_right(psym.symbolize(recording).profile)
 
 
+def test_two_callers_and_the_call_between_them_are_evidence(psym):
+    # The C library has no more than this in many a profile: the two functions below main.
+    binary = program("words/gcc-bfd")
+    name = str(psym.install(binary, psym.root / "recorded/words"))
+    stack = next(stack for stack in binary.stacks() if len(set(stack)) == len(stack) == 3)
+    recording = record(binary, [stack], name=name, build_id="")
+    recording.profile.locations[0].mapping_id = recording.profile.locations[0].address = 0
+    assert oracle.stack_names(psym.symbolize(recording).profile)[0].count(None) == 1
+
+
 def test_a_few_frames_of_broken_unwinding_do_not_refuse_the_right_file(psym, words):
     stacks = words.stacks(1000)
     for junk in random.Random(1).sample(words.instructions(), 3):
@@ -290,7 +301,8 @@ def random_load(psym, rng, index, build):
                 rng.choice(list(CONVENTIONS)))
 
 
-@pytest.mark.parametrize("seed", range(60))
+# PSYM_LAYOUT_ROUNDS=2000 makes a thorough run out of the quick one.
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PSYM_LAYOUT_ROUNDS", 60))))
 def test_random_layouts_give_the_true_frames_or_none(psym, seed):
     rng = random.Random(seed)
     recording, plain = Recording(), []

@@ -72,21 +72,36 @@ static void sort_mappings(struct scene *scene) {
     }
 }
 
+// perf records every executable mapping of a process. A "caller" in none of them is what the frame pointer's
+// register led to in code that has no frame pointers. A leaf did run, and the kernel's mapping may be hidden.
+static bool is_unwinding_junk(const struct profile *profile, size_t index) {
+    const struct location *location = &profile->locations.items[index];
+    bool is_in_kernel = location->address >> 55 == 0x1ff;
+    return location->mapping == NO_MAPPING && profile->uses[index].is_caller && !is_in_kernel &&
+           strcmp(profile->format, PROFILE_FORMAT_PERF) == 0;
+}
+
 static void make_regions(const struct profile *profile, bool force, struct placement *placement) {
-    uint32_t *by_mapping = memory_zeroed(profile->mappings.count + 1, sizeof *by_mapping);  // A region plus one.
+    // Each holds a region plus one.
+    uint32_t *by_mapping = memory_zeroed(profile->mappings.count, sizeof *by_mapping), of_unmapped = 0, of_junk = 0;
     placement->region_of = memory_zeroed(profile->locations.count, sizeof *placement->region_of);
     for (uint32_t i = 0; i < profile->locations.count; i++) {
         const struct location *location = &profile->locations.items[i];
-        uint32_t *number = &by_mapping[location->mapping == NO_MAPPING ? profile->mappings.count : location->mapping];
+        bool is_junk = is_unwinding_junk(profile, i);
+        uint32_t *number = is_junk                           ? &of_junk
+                           : location->mapping == NO_MAPPING ? &of_unmapped
+                                                             : &by_mapping[location->mapping];
         if (!*number) {
-            vec_push(&placement->regions, (struct region){.mapping = location->mapping});
+            vec_push(&placement->regions,
+                     (struct region){.mapping = location->mapping, .reason = is_junk ? REASON_NOT_CODE : REASON_NONE});
             *number = (uint32_t)placement->regions.count;
         }
         struct region *region = &placement->regions.items[*number - 1];
         placement->region_of[i] = *number - 1;
         vec_push(&region->locations, i);
-        region->needs_frames = region->needs_frames ||
-                               (location->address && (force || location_state(profile, location) != LOCATION_COMPLETE));
+        region->needs_frames =
+            region->needs_frames ||
+            (location->address && !is_junk && (force || location_state(profile, location) != LOCATION_COMPLETE));
     }
     free(by_mapping);
 }
@@ -202,7 +217,7 @@ void place_as_told(const struct profile *profile, struct binary *binary, struct 
     make_regions(profile, false, out);
     vec_for (region, &out->regions) {
         vec_push(&region->trials,
-                 (struct trial){binary, SOURCE_GIVEN, MATCH_FORCED, reading, .verdict = VERDICT_UNVERIFIED});
+                 (struct trial){binary, SOURCE_GIVEN, MATCH_FORCED, reading, .verdict = VERDICT_SUPPORTED});
         region->chosen = 1;
     }
 }

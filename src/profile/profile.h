@@ -55,7 +55,7 @@ struct location_use {
 
 // A zeroed profile is empty and ready.
 struct profile {
-    const char *format;  // What it was read from, for people: PROFILE_FORMAT_PPROF, "perf.data" and so on.
+    const char *format;  // What it was read from, for people: PROFILE_FORMAT_PPROF and so on.
     struct arena arena;
     struct string_pool strings;
     struct buffer samples;
@@ -84,6 +84,7 @@ struct profile {
 };
 
 #define PROFILE_FORMAT_PPROF "pprof"
+#define PROFILE_FORMAT_PERF "perf.data"
 
 void profile_deinit(struct profile *profile);
 

@@ -20,7 +20,7 @@ static const struct reader {
     bool (*read)(struct str input, struct profile *profile, struct error *err);
     bool is_text;
 } readers[] = {
-    {"perf.data", perf_detect, perf_read, false},
+    {PROFILE_FORMAT_PERF, perf_detect, perf_read, false},
     {"gperftools CPU profile", legacy_cpu_detect, legacy_cpu_read, false},
     {"text heap profile", legacy_heap_detect, legacy_heap_read, true},
     {"jemalloc heap dump", legacy_jemalloc_detect, legacy_jemalloc_read, true},

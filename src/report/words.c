@@ -7,10 +7,10 @@
 static const struct reason_words reasons[REASON_COUNT] = {
     [REASON_NONE] = {"named", "", ""},
     [REASON_NOT_CODE] = {"not-code", "the addresses lie in no code, as those of broken unwinding do",
-                         "nothing: they do not count against coverage"},
+                         "they do not count against coverage; for whole stacks, build with -fno-omit-frame-pointer"},
     [REASON_NO_ADDRESS] = {"no-address", "the profiler recorded neither an address nor a name",
                            "check how the profiler unwinds and symbolizes"},
-    [REASON_NO_MAPPING] = {"no-mapping", "no mapping holds the addresses, and no one binary is shown to",
+    [REASON_NO_MAPPING] = {"no-mapping", "no mapping holds the addresses, and no binary is shown to be theirs",
                            "if they are the program's, give it as the first argument; if generated code, pass its "
                            "perf map"},
     [REASON_GENERATED_CODE] = {"generated-code", "the code lies in anonymous memory, as a JIT compiler's does",
