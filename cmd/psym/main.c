@@ -33,6 +33,7 @@ void print_summary(const struct settings *settings, const struct report *report)
 }
 
 static void prepare_process(void) {
+    memory_tune_heap();
     // A closed pipe or a limit on file size then shows as a failed write, which has a message and cleans up.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

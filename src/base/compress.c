@@ -7,10 +7,13 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/cursor.h"
 #include "base/workers.h"
 
 // ISA-L does the work of zlib two to five times as fast. Its counts have 32 bits.
-enum { LARGEST_STEP = 1 << 30, GROWTH_STEP = 1 << 18, GZIP_PIECE = 1 << 19, XZ_MEMORY_LIMIT = 1 << 28 };
+enum { LARGEST_STEP = 1 << 30, GROWTH_STEP = 1 << 18, GZIP_PIECE = 1 << 18, XZ_MEMORY_LIMIT = 1 << 28 };
+
+enum { USUAL_RATIO = 64 };
 
 enum compression compression_of(struct str bytes) {
     if (str_starts_with(bytes, STR("\x1f\x8b")))
@@ -124,6 +127,11 @@ static bool decode(enum compression format, struct str input, const struct sink 
 }
 
 bool decompress(enum compression format, struct str input, size_t limit, struct buffer *out, struct error *err) {
+    // gzip ends with its size, which saves growing the buffer. It may lie, so it is only a hint.
+    struct cursor trailer = cursor_at(input, input.size - 4, false);
+    size_t stated = format == COMPRESSION_GZIP ? cursor_u32(&trailer) : 0;
+    if (stated <= limit && stated / USUAL_RATIO <= input.size)
+        buffer_reserve(out, stated + GROWTH_STEP);
     return decode(format, input, &(struct sink){out, out->size + limit, true}, err);
 }
 

@@ -9,6 +9,10 @@
 
 _Noreturn void memory_exhausted(void);
 
+// Has malloc() keep what is freed, in huge pages where the system offers them. A run is short, and else a quarter
+// of it goes to page faults. Call it first thing.
+void memory_tune_heap(void);
+
 // `count` zeroed items, to be released with free(). Never NULL.
 void *memory_zeroed(size_t count, size_t item_size);
 // As realloc(), for `count` items. Never NULL.

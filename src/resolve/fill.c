@@ -4,7 +4,7 @@
 // A location's frames in one binary.
 struct found {
     const struct lookup *lookup;
-    const struct frame *frames;
+    const struct known_frame *frames;
     uint32_t count;
     bool is_folded;
     uint64_t link;
@@ -14,8 +14,8 @@ struct filler {
     struct resolver *resolver;
     struct profile *profile;
     const struct placement *placement;
-    struct hash_map function_by_frame;    // From the hash of a frame's name, file and start line in its binary.
-    struct hash_map function_by_strings;  // From the hash of the same in the profile.
+    uint32_t **written;  // For each binary and each of its functions: its index in the profile, plus one.
+    struct hash_map function_by_strings;  // From the hash of what a function of the profile says.
     struct hash_map shared_addresses;     // Those that have one-line locations of several functions.
 };
 
@@ -23,9 +23,13 @@ static struct str string_of(const struct found *found, uint32_t number) {
     return string_pool_get(&found->lookup->table.strings, number);
 }
 
-static struct str readable_name(const struct filler *filler, const struct found *found, const struct frame *frame) {
-    struct str readable = filler->resolver->spellings.readable.items[found->lookup->spelling_of[frame->name]];
-    return readable.size ? readable : string_of(found, frame->name);
+static const struct known_function *function_at(const struct found *found, uint32_t depth) {
+    return &found->lookup->functions.items[found->frames[depth].function];
+}
+
+static struct str readable_name(const struct filler *filler, const struct found *found, uint32_t depth) {
+    struct str readable = filler->resolver->spellings.readable.items[function_at(found, depth)->spelling];
+    return readable.size ? readable : string_of(found, function_at(found, depth)->name);
 }
 
 static enum blank_reason find_frames(const struct filler *filler, const struct trial *trial, size_t location,
@@ -48,10 +52,10 @@ static enum blank_reason find_frames(const struct filler *filler, const struct t
 
 static bool say_the_same(const struct found *a, const struct found *b) {
     for (uint32_t i = 0; a->count == b->count && i < a->count; i++) {
-        const struct frame *x = &a->frames[i], *y = &b->frames[i];
-        if (!str_equal(string_of(a, x->name), string_of(b, y->name)) || x->position.line != y->position.line ||
-            x->position.column != y->position.column || x->start_line != y->start_line ||
-            !str_equal(path_base_name(string_of(a, x->position.file)), path_base_name(string_of(b, y->position.file))))
+        const struct known_function *x = function_at(a, i), *y = function_at(b, i);
+        if (!str_equal(string_of(a, x->name), string_of(b, y->name)) || x->start_line != y->start_line ||
+            a->frames[i].line != b->frames[i].line || a->frames[i].column != b->frames[i].column ||
+            !str_equal(path_base_name(string_of(a, x->file)), path_base_name(string_of(b, y->file))))
             return false;
     }
     return a->count == b->count;
@@ -97,21 +101,25 @@ static uint32_t claim_function(struct filler *filler, const struct function *fun
                         next);
 }
 
-static uint32_t function_of(struct filler *filler, const struct found *found, const struct frame *frame) {
+static uint32_t write_function(struct filler *filler, const struct found *found, uint32_t depth) {
     struct profile *profile = filler->profile;
-    uint32_t fields[] = {(uint32_t)found->lookup->binary->number, frame->name, frame->position.file, frame->start_line};
-    uint64_t key = hash_bytes((struct str){(const char *)fields, sizeof fields});
-    uint32_t index = hash_map_get(&filler->function_by_frame, key);
-    if (index != HASH_MAP_ABSENT)
-        return index;
-    struct function function = {.start_line = frame->start_line};
-    function.name = string_pool_borrow(&profile->strings, readable_name(filler, found, frame));
-    function.system_name = string_pool_borrow(&profile->strings, string_of(found, frame->name));
-    function.filename = add_source_path(filler, string_of(found, frame->position.file));
-    index = claim_function(filler, &function, (uint32_t)profile->functions.count);
+    uint32_t **of_binary = &filler->written[found->lookup->binary->number];
+    if (!*of_binary)
+        *of_binary = memory_zeroed(found->lookup->functions.count, sizeof **of_binary);
+    uint32_t *written = &(*of_binary)[found->frames[depth].function];
+    if (*written)
+        return *written - 1;
+    const struct known_function *known = function_at(found, depth);
+    struct function function = {.start_line = known->start_line};
+    function.name = function.system_name = string_pool_borrow(&profile->strings, string_of(found, known->name));
+    if (known->spelling)
+        function.name = string_pool_borrow(&profile->strings, readable_name(filler, found, depth));
+    function.filename = add_source_path(filler, string_of(found, known->file));
+    uint32_t index = claim_function(filler, &function, (uint32_t)profile->functions.count);
     if (index == profile->functions.count)
         profile_add_function(profile, function);
-    return hash_map_add(&filler->function_by_frame, key, index);
+    *written = index + 1;
+    return index;
 }
 
 static void write_frames(struct filler *filler, struct location *location, const struct found *found) {
@@ -119,20 +127,21 @@ static void write_frames(struct filler *filler, struct location *location, const
     location->first_line = (uint32_t)profile->lines.count;
     location->line_count = found->count;
     location->is_folded = found->is_folded;
-    for (const struct frame *frame = found->frames; frame < found->frames + found->count; frame++) {
-        uint32_t function = function_of(filler, found, frame);
-        vec_push(&profile->lines, (struct line){function, frame->position.line, frame->position.column, NULL});
+    for (uint32_t depth = 0; depth < found->count; depth++) {
+        uint32_t function = write_function(filler, found, depth);
+        vec_push(&profile->lines,
+                 (struct line){function, found->frames[depth].line, found->frames[depth].column, NULL});
     }
-    if (location->mapping != NO_MAPPING && found->frames[0].position.file)
+    if (location->mapping != NO_MAPPING && function_at(found, 0)->file)
         profile->mappings.items[location->mapping].has_inline_frames = true;
 }
 
 // The profiler may have demangled the name, and with its parameters.
 static bool names_frame(const struct filler *filler, const struct found *found, uint32_t depth, struct str name) {
-    struct str mangled = string_of(found, found->frames[depth].name), rest = name;
+    struct str mangled = string_of(found, function_at(found, depth)->name), rest = name;
     struct function_symbol symbol = {.names = &mangled, .name_count = 1};
     return is_name_of(name, &symbol) ||
-           (str_trim_prefix(&rest, readable_name(filler, found, &found->frames[depth])) &&
+           (str_trim_prefix(&rest, readable_name(filler, found, depth)) &&
             (!rest.size || rest.data[0] == '(' || rest.data[0] == '<')) ||
            (depth + 1 == found->count && binary_function_at(found->lookup->binary, found->link, &symbol) &&
             is_name_of(name, &symbol));
@@ -143,7 +152,7 @@ static bool names_frame(const struct filler *filler, const struct found *found, 
 static void add_lines_to_name(struct filler *filler, struct location *location, struct found found) {
     const struct profile *profile = filler->profile;
     const struct function *own = &profile->functions.items[profile->lines.items[location->first_line].function];
-    for (uint32_t depth = found.count; found.frames[0].position.file && depth--;) {
+    for (uint32_t depth = found.count; function_at(&found, 0)->file && depth--;) {
         if (!names_frame(filler, &found, depth, profile_string(profile, own->system_name)) &&
             !names_frame(filler, &found, depth, profile_string(profile, own->name)))
             continue;
@@ -158,13 +167,13 @@ static void add_lines_to_name(struct filler *filler, struct location *location, 
 
 static void find_shared_addresses(struct filler *filler) {
     const struct profile *profile = filler->profile;
-    struct hash_map function_at = {0};
+    struct hash_map by_address = {0};
     vec_for (location, &profile->locations) {
         uint32_t function = location->line_count == 1 ? profile->lines.items[location->first_line].function : 0;
-        if (location->line_count == 1 && hash_map_add(&function_at, location->address, function) != function)
+        if (location->line_count == 1 && hash_map_add(&by_address, location->address, function) != function)
             hash_map_add(&filler->shared_addresses, location->address, 0);
     }
-    hash_map_deinit(&function_at);
+    hash_map_deinit(&by_address);
 }
 
 static enum blank_reason fill_location(struct filler *filler, size_t index) {
@@ -222,14 +231,18 @@ static void set_flags(struct profile *profile, const enum blank_reason *reasons)
 
 const enum blank_reason *resolver_fill(struct resolver *resolver, struct profile *profile,
                                        const struct placement *placement) {
-    struct filler filler = {resolver, profile, placement};
+    struct filler filler = {resolver, profile, placement,
+                            memory_zeroed(resolver->lookups.count, sizeof *filler.written)};
     enum blank_reason *reasons = arena_alloc(&profile->arena, profile->locations.count, sizeof *reasons);
+    vec_reserve(&profile->lines, 4 * profile->locations.count);
     adopt_functions(&filler);
     find_shared_addresses(&filler);
     for (size_t i = 0; i < profile->locations.count; i++)
         reasons[i] = fill_location(&filler, i);
     set_flags(profile, reasons);
-    hash_map_deinit(&filler.function_by_frame);
+    for (size_t i = 0; i < resolver->lookups.count; i++)
+        free(filler.written[i]);
+    free(filler.written);
     hash_map_deinit(&filler.function_by_strings);
     hash_map_deinit(&filler.shared_addresses);
     return reasons;

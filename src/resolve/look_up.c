@@ -15,7 +15,7 @@ void resolver_close(struct resolver *resolver) {
         vec_deinit(&lookup->frames);
         frame_table_deinit(&lookup->table);
         free(lookup->answers);
-        free(lookup->spelling_of);
+        vec_deinit(&lookup->functions);
     }
     vec_deinit(&resolver->lookups);
     spellings_deinit(&resolver->spellings);
@@ -55,6 +55,43 @@ void resolver_want(struct resolver *resolver, const struct profile *profile, con
             string_pool_add(&resolver->spellings.names, profile_string(profile, function->system_name));
 }
 
+// `*first` leads to the functions of the frame's name.
+static uint32_t function_of(struct resolver *resolver, struct lookup *lookup, const struct frame *frame,
+                            uint32_t *first) {
+    enum { MOST_COMPARED = 32 };  // Past that a function is listed again, which only costs memory.
+    uint32_t next = *first;
+    for (int left = MOST_COMPARED; next && left; left--, next = lookup->functions.items[next - 1].next) {
+        const struct known_function *known = &lookup->functions.items[next - 1];
+        if (known->file == frame->position.file && known->start_line == frame->start_line)
+            return next - 1;
+    }
+    struct str name = string_pool_get(&lookup->table.strings, frame->name);
+    uint32_t spelling = may_be_mangled(name) ? string_pool_borrow(&resolver->spellings.names, name) : 0;
+    vec_push(&lookup->functions,
+             (struct known_function){frame->name, frame->position.file, frame->start_line, spelling, *first});
+    *first = (uint32_t)lookup->functions.count;
+    return *first - 1;
+}
+
+static void gather_answers(struct resolver *resolver, struct lookup *lookup, struct spans addresses) {
+    // Each address may add one symbol's name to the strings.
+    uint32_t *by_name = memory_zeroed(string_pool_count(&lookup->table.strings) + addresses.count, sizeof *by_name);
+    lookup->answers = memory_zeroed(addresses.count, sizeof *lookup->answers);
+    frame_list frames = {0};
+    for (const struct span *address = addresses.items; address < addresses.items + addresses.count; address++) {
+        frames.count = 0;
+        bool is_folded = binary_frames_at(lookup->binary, &lookup->table, address->start, &frames);
+        lookup->answers[address->value] =
+            (struct answer){(uint32_t)lookup->frames.count, (uint32_t)frames.count, is_folded};
+        vec_for (frame, &frames) {
+            uint32_t function = function_of(resolver, lookup, frame, &by_name[frame->name]);
+            vec_push(&lookup->frames, (struct known_frame){function, frame->position.line, frame->position.column});
+        }
+    }
+    vec_deinit(&frames);
+    free(by_name);
+}
+
 static void look_up_binary(struct resolver *resolver, struct lookup *lookup) {
     const struct binary *binary = lookup->binary;
     span_list sorted = {0};
@@ -67,24 +104,10 @@ static void look_up_binary(struct resolver *resolver, struct lookup *lookup) {
     if (!resolver->options->keeps_binaries_ready)
         binary->debug->source->rest(binary->debug);
 
-    lookup->answers = memory_zeroed(sorted.count, sizeof *lookup->answers);
-    vec_for (address, &sorted) {
-        uint32_t first = (uint32_t)lookup->frames.count;
-        bool is_folded = binary_frames_at(binary, &lookup->table, address->start, &lookup->frames);
-        lookup->answers[address->value] = (struct answer){first, (uint32_t)lookup->frames.count - first, is_folded};
-    }
+    gather_answers(resolver, lookup, spans_of(&sorted));
     vec_deinit(&lookup->table.rows);
     vec_deinit(&lookup->table.scopes);
     vec_deinit(&sorted);
-}
-
-static void want_spellings(struct resolver *resolver, struct lookup *lookup) {
-    lookup->spelling_of = memory_zeroed(string_pool_count(&lookup->table.strings), sizeof *lookup->spelling_of);
-    vec_for (frame, &lookup->frames) {
-        struct str name = string_pool_get(&lookup->table.strings, frame->name);
-        if (!lookup->spelling_of[frame->name] && may_be_mangled(name))
-            lookup->spelling_of[frame->name] = string_pool_borrow(&resolver->spellings.names, name);
-    }
 }
 
 void resolver_look_up(struct resolver *resolver) {
@@ -96,7 +119,6 @@ void resolver_look_up(struct resolver *resolver) {
         if (!lookup->binary)
             continue;
         look_up_binary(resolver, lookup);
-        want_spellings(resolver, lookup);
         progress_advance(lookup->addresses.count);
     }
     spellings_demangle(&resolver->spellings, resolver->options->demangle);

@@ -1,5 +1,1 @@
-sources += files(
-  'fill.c',
-  'look_up.c',
-  'spellings.c',
-)
+sources += files('fill.c', 'look_up.c', 'spellings.c', )

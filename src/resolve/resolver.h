@@ -22,15 +22,26 @@ struct answer {
     bool is_folded;
 };
 
+// What a profile calls a function: a name in a source file. Inlined code gives one name several files.
+struct known_function {
+    uint32_t name, file, start_line;  // The first two are numbers of the lookup's strings.
+    uint32_t spelling;                // The name's number in the spellings, or 0 if it is not mangled.
+    uint32_t next;                    // Another function of the same name, plus one.
+};
+
+struct known_frame {
+    uint32_t function, line, column;
+};
+
 // One binary's share of the work.
 struct lookup {
     const struct binary *binary;
     struct hash_map by_address;  // To an index into `addresses` and `answers`.
     VEC(uint64_t) addresses;
     struct answer *answers;
-    frame_list frames;
+    VEC(struct known_frame) frames;
+    VEC(struct known_function) functions;
     struct frame_table table;  // Only its strings and its problem are kept.
-    uint32_t *spelling_of;     // For each of those strings that is a mangled name, its number in the spellings.
 };
 
 struct resolver {
