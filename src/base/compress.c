@@ -13,7 +13,7 @@
 // ISA-L does the work of zlib two to five times as fast. Its counts have 32 bits.
 enum { LARGEST_STEP = 1 << 30, GROWTH_STEP = 1 << 18, GZIP_PIECE = 1 << 18, XZ_MEMORY_LIMIT = 1 << 28 };
 
-enum { USUAL_RATIO = 64 };
+enum { USUAL_RATIO = 64, WATCHED_STEP = 4 << 20 };
 
 enum compression compression_of(struct str bytes) {
     if (str_starts_with(bytes, STR("\x1f\x8b")))
@@ -32,6 +32,7 @@ struct sink {
     struct buffer *buffer;
     size_t limit;
     bool grows;
+    atomic_size_t *filled;  // May be NULL.
 };
 
 static size_t sink_room(const struct sink *sink) {
@@ -39,11 +40,14 @@ static size_t sink_room(const struct sink *sink) {
         buffer_reserve(sink->buffer, GROWTH_STEP);
     size_t room = sink->buffer->capacity - sink->buffer->size, allowed = sink->limit - sink->buffer->size + 1;
     room = room < allowed ? room : allowed;
-    return room < LARGEST_STEP ? room : LARGEST_STEP;
+    size_t step = sink->filled ? WATCHED_STEP : LARGEST_STEP;
+    return room < step ? room : step;
 }
 
 static bool sink_advance(const struct sink *sink, size_t size, struct error *err) {
     sink->buffer->size += size;
+    if (sink->filled)
+        atomic_store(sink->filled, sink->buffer->size);
     return sink->buffer->size <= sink->limit ||
            error_set(err, "it inflates to more than the limit of %zu MiB", sink->limit >> 20);
 }
@@ -136,9 +140,14 @@ bool decompress(enum compression format, struct str input, size_t limit, struct 
 }
 
 bool decompress_exactly(enum compression format, struct str input, char *out, size_t size, struct error *err) {
+    return decompress_in_view(format, input, out, size, NULL, err);
+}
+
+bool decompress_in_view(enum compression format, struct str input, char *out, size_t size, atomic_size_t *filled,
+                        struct error *err) {
     struct buffer fixed = {.capacity = size};
     fixed.data = out;
-    return decode(format, input, &(struct sink){&fixed, size, false}, err) &&
+    return decode(format, input, &(struct sink){&fixed, size, false, filled}, err) &&
            (fixed.size == size || error_set(err, "it is shorter than its stated size"));
 }
 

@@ -204,7 +204,8 @@ static void run_round(struct run *run) {
     struct pollfd pipes[MOST_WORKERS];
     size_t started = 0, collected = run->collected, failures = run->failures;
     atomic_store(&run->board->next_job, collected);
-    while (started < workers_count() && started < run->batch->count - collected &&
+    size_t most = workers_count() - (run->batch->spares_a_cpu && workers_count() > 1);
+    while (started < most && started < run->batch->count - collected &&
            start_worker(run, started, &workers[started], &pipes[started]))
         started++;
     if (!started) {

@@ -24,6 +24,7 @@ struct job_batch {
     uint64_t (*size)(void *context, size_t index);
     // The batch is given up when this many jobs have failed. 0 means never.
     size_t failure_limit;
+    bool spares_a_cpu;  // A thread of the caller is at work meanwhile.
 };
 
 // False if the batch was given up; some jobs are then never collected.

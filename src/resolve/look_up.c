@@ -1,5 +1,6 @@
 // Gathers the wanted addresses, and asks each binary about them once.
 #include "base/progress.h"
+#include "base/workers.h"
 #include "resolve/resolver.h"
 
 struct resolver *resolver_open(const struct resolve_options *options) {
@@ -92,18 +93,73 @@ static void gather_answers(struct resolver *resolver, struct lookup *lookup, str
     free(by_name);
 }
 
-static void look_up_binary(struct resolver *resolver, struct lookup *lookup) {
-    const struct binary *binary = lookup->binary;
+static span_list sorted_addresses(const struct lookup *lookup) {
     span_list sorted = {0};
     vec_reserve(&sorted, lookup->addresses.count);
     for (size_t i = 0; i < lookup->addresses.count; i++)
         vec_push(&sorted, (struct span){lookup->addresses.items[i], lookup->addresses.items[i] + 1, i});
     span_list_sort(&sorted);
-    if (!resolver->options->symbols_only)
-        binary_read_frames(binary, spans_of(&sorted), &lookup->table);
-    if (!resolver->options->keeps_binaries_ready)
-        binary->debug->source->rest(binary->debug);
+    return sorted;
+}
 
+static void read_table(const struct resolver *resolver, struct lookup *lookup, struct spans addresses) {
+    struct part *debug = lookup->binary->debug;
+    binary_read_frames(lookup->binary, addresses, &lookup->table);
+    if (!resolver->options->keeps_binaries_ready)
+        debug->source->rest(debug);
+}
+
+// Forking workers for each of many small binaries would take longer than reading them. So each is one job.
+struct small_binaries {
+    const struct resolver *resolver;
+    VEC(struct lookup *) lookups;
+};
+
+static void read_small_binary(void *context, size_t index, struct buffer *result) {
+    const struct small_binaries *small = context;
+    struct lookup *lookup = small->lookups.items[index];
+    span_list sorted = sorted_addresses(lookup);
+    read_table(small->resolver, lookup, spans_of(&sorted));
+    frame_table_encode(&lookup->table, result);
+    frame_table_deinit(&lookup->table);
+    vec_deinit(&sorted);
+}
+
+// One whose job has died is read again by itself, where a crash costs only a unit.
+static void collect_small_binary(void *context, size_t index, enum job_status status, struct str result) {
+    struct lookup *lookup = ((const struct small_binaries *)context)->lookups.items[index];
+    lookup->has_table = status == JOB_DONE && frame_table_merge(&lookup->table, result);
+    if (lookup->has_table)
+        frame_table_finish(&lookup->table);
+    else
+        frame_table_deinit(&lookup->table);
+}
+
+static bool is_small_file(const struct binary *binary) {
+    enum { SMALL_CODE = 2 << 20 };
+    const struct identity *identity = &binary->debug->identity;
+    uint64_t code = 0;
+    for (size_t i = 0; i < identity->segment_count; i++)
+        code |= identity->segments[i].is_code ? identity->segments[i].memory_size : 0;
+    return identity->has_lines && !binary->debug->is_stored && code < SMALL_CODE;
+}
+
+static void read_small_binaries(struct resolver *resolver) {
+    struct small_binaries small = {resolver};
+    vec_for (lookup, &resolver->lookups)
+        if (lookup->binary && is_small_file(lookup->binary))
+            vec_push(&small.lookups, lookup);
+    struct error ignored;
+    if (small.lookups.count >= 2 * workers_count() + 2 && !resolver->options->keeps_binaries_ready)
+        workers_run(&(struct job_batch){small.lookups.count, &small, read_small_binary, collect_small_binary},
+                    &ignored);
+    vec_deinit(&small.lookups);
+}
+
+static void look_up_binary(struct resolver *resolver, struct lookup *lookup) {
+    span_list sorted = sorted_addresses(lookup);
+    if (!resolver->options->symbols_only && !lookup->has_table)
+        read_table(resolver, lookup, spans_of(&sorted));
     gather_answers(resolver, lookup, spans_of(&sorted));
     vec_deinit(&lookup->table.rows);
     vec_deinit(&lookup->table.scopes);
@@ -115,6 +171,8 @@ void resolver_look_up(struct resolver *resolver) {
     vec_for (lookup, &resolver->lookups)
         total += lookup->addresses.count;
     progress_begin("looking up addresses", total);
+    if (!resolver->options->symbols_only)
+        read_small_binaries(resolver);
     vec_for (lookup, &resolver->lookups) {
         if (!lookup->binary)
             continue;

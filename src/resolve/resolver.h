@@ -41,6 +41,7 @@ struct lookup {
     struct answer *answers;
     VEC(struct known_frame) frames;
     VEC(struct known_function) functions;
+    bool has_table;
     struct frame_table table;  // Only its strings and its problem are kept.
 };
 

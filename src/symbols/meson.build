@@ -14,6 +14,7 @@ sources += files(
   'dwarf/unit.c',
   'dwarf/unit_frames.c',
   'dwarf/unit_index.c',
+  'dwarf/unit_jobs.c',
   'frame_table.c',
   'go_frames.c',
   'spelling.c',

@@ -1,12 +1,16 @@
 #include "symbols/dwarf/sections.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/limits.h"
 #include "base/workers.h"
 
 enum { HUGE_PAGE = 2 << 20, HIGHEST_RATIO = 1032 };  // Deflate cannot exceed it, and real DWARF stays under 100.
+
+enum { WORTH_A_THREAD = 4 << 20, POLL_MICROSECONDS = 200 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
     ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line",     ".debug_line_str",
@@ -18,6 +22,13 @@ struct copy {
     char *bytes;
     bool failed;
     struct error err;
+};
+
+struct inflation {
+    struct copy copy;
+    pthread_t thread;
+    atomic_size_t filled;
+    atomic_bool has_ended;
 };
 
 // A .dwo file has one .debug_info.dwo for each type unit too. The one with the code is the largest.
@@ -58,7 +69,29 @@ static int compare_largest_first(const void *a, const void *b) {
     return COMPARE(((const struct copy *)b)->section->size, ((const struct copy *)a)->section->size);
 }
 
-bool debug_sections_init(struct debug_sections *sections, struct object *object, bool is_split, struct error *err) {
+static void *inflate_in_view(void *context) {
+    struct inflation *inflation = context;
+    struct copy *copy = &inflation->copy;
+    copy->failed = !decompress_in_view(copy->section->compression, copy->section->bytes, copy->bytes,
+                                       copy->section->size, &inflation->filled, &copy->err);
+    atomic_store(&inflation->has_ended, true);
+    return NULL;
+}
+
+static bool start_inflation(struct debug_sections *sections, struct copy copy) {
+    if (copy.section->size < WORTH_A_THREAD || workers_count() < 2)
+        return false;
+    struct inflation *inflation = memory_zeroed(1, sizeof *inflation);
+    inflation->copy = copy;
+    if (pthread_create(&inflation->thread, NULL, inflate_in_view, inflation) == 0)
+        sections->inflation = inflation;
+    else
+        free(inflation);
+    return sections->inflation;
+}
+
+static bool load(struct debug_sections *sections, struct object *object, bool is_split, bool may_go_on,
+                 struct error *err) {
     *sections = (struct debug_sections){0};
     bool relocates = object->identity.kind == KIND_MODULE && object->reader->relocate;
     struct copy copies[DEBUG_SECTION_COUNT];
@@ -74,12 +107,17 @@ bool debug_sections_init(struct debug_sections *sections, struct object *object,
             if (!bytes)
                 return error_set(err, "%s does not fit in memory", section_names[which]);
             sections->bytes[which] = (struct str){bytes, section->size};
-            copies[count++] = (struct copy){.section = section, .bytes = bytes};
+            copies[count] = (struct copy){.section = section, .bytes = bytes};
+            count += !(which == DEBUG_INFO && may_go_on && !relocates && start_inflation(sections, copies[count]));
         }
     }
     qsort(copies, count, sizeof *copies, compare_largest_first);
     workers_allow_time(object->bytes.size);
-    threads_run(count, fill_copy, copies);
+    if (sections->inflation && workers_count() == 2)  // A third thread would only hold up the longest.
+        for (size_t i = 0; i < count; i++)
+            fill_copy(copies, i);
+    else
+        threads_run(count, fill_copy, copies);
     for (struct copy *copy = copies; copy < copies + count; copy++) {
         if (copy->failed || (relocates && !object->reader->relocate(object, copy->section, copy->bytes, &copy->err)))
             return error_set(err, "%.*s: %s", STR_ARG(copy->section->name), copy->err.text);
@@ -87,7 +125,38 @@ bool debug_sections_init(struct debug_sections *sections, struct object *object,
     return true;
 }
 
+bool debug_sections_init(struct debug_sections *sections, struct object *object, bool is_split, struct error *err) {
+    return load(sections, object, is_split, false, err);
+}
+
+bool debug_sections_begin(struct debug_sections *sections, struct object *object, struct error *err) {
+    return load(sections, object, false, true, err);
+}
+
+size_t debug_sections_await(const struct debug_sections *sections, size_t size) {
+    for (struct inflation *inflation = sections->inflation; inflation && !atomic_load(&inflation->has_ended);) {
+        size_t filled = atomic_load(&inflation->filled);
+        if (filled >= size)
+            return filled;
+        usleep(POLL_MICROSECONDS);
+    }
+    return 0;
+}
+
+bool debug_sections_finish(struct debug_sections *sections, struct error *err) {
+    struct inflation *inflation = sections->inflation;
+    if (!inflation)
+        return true;
+    pthread_join(inflation->thread, NULL);
+    bool is_whole = !inflation->copy.failed || error_set(err, ".debug_info: %s", inflation->copy.err.text);
+    free(inflation);
+    sections->inflation = NULL;
+    return is_whole;
+}
+
 void debug_sections_deinit(struct debug_sections *sections) {
+    struct error ignored;
+    debug_sections_finish(sections, &ignored);
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
         if (sections->copies[i].size)
             munmap((void *)sections->copies[i].data, sections->copies[i].size);

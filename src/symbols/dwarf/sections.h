@@ -22,9 +22,16 @@ enum debug_section {
 struct debug_sections {
     struct str bytes[DEBUG_SECTION_COUNT];   // Empty where a section is absent.
     struct str copies[DEBUG_SECTION_COUNT];  // The memory behind those that are not in the file as they are.
+    struct inflation *inflation;             // Set while .debug_info is still arriving.
 };
 
 // `is_split` chooses the sections whose names end in .dwo. Compressed ones are inflated side by side.
 // Deinit is needed after a failure too.
 bool debug_sections_init(struct debug_sections *sections, struct object *object, bool is_split, struct error *err);
+// The same, but a large .debug_info goes on inflating in a thread, so that its first units can be read meanwhile.
+// Its bytes have their full size at once. Use only those that have arrived until debug_sections_finish().
+bool debug_sections_begin(struct debug_sections *sections, struct object *object, struct error *err);
+// Waits until `size` bytes of .debug_info have arrived, and returns how many have. 0 once the thread has ended.
+size_t debug_sections_await(const struct debug_sections *sections, size_t size);
+bool debug_sections_finish(struct debug_sections *sections, struct error *err);
 void debug_sections_deinit(struct debug_sections *sections);

@@ -155,12 +155,15 @@ static void list_omitted(struct indexing *indexing) {
     indexing->damaged_units += build_id_key(file->sections.bytes[DEBUG_INFO]).size > readable;
 }
 
+void unit_index_list(struct unit_index *index, struct dwarf_file *file) {
+    if (file->sections.bytes[DEBUG_ARANGES].size)
+        add_units(&(struct indexing){.index = index, .file = file},
+                  (struct job_batch){.count = 1, .run = read_listed, .size = size_of_listed});
+}
+
 void unit_index_cover(struct unit_index *index, struct dwarf_file *file, struct spans wanted,
                       struct frame_table *notes) {
     struct indexing indexing = {.index = index, .file = file};
-    if (!index->has_listed && file->sections.bytes[DEBUG_ARANGES].size)
-        add_units(&indexing, (struct job_batch){.count = 1, .run = read_listed, .size = size_of_listed});
-    index->has_listed = true;
     if (index->has_omitted || covers(spans_of(&index->owners), wanted))
         return;
     index->has_omitted = true;

@@ -10,10 +10,12 @@
 // Zeroed at first.
 struct unit_index {
     span_list owners;  // Flat. A span's value is its unit's offset.
-    bool has_listed, has_omitted;
+    bool has_omitted;
     struct hash_map listed_units;
 };
 
+// Reads .debug_aranges, in a worker. It needs no bytes of .debug_info.
+void unit_index_list(struct unit_index *index, struct dwarf_file *file);
 // Extends the index, in workers, as far as `wanted` needs. What cannot be read is noted in `notes`.
 void unit_index_cover(struct unit_index *index, struct dwarf_file *file, struct spans wanted,
                       struct frame_table *notes);
