@@ -11,6 +11,7 @@ typedef int find_function(void *client, const unsigned char *build_id, int size,
 typedef int progress_function(void *client, long done, long total);
 
 struct debuginfod_library {
+    pid_t owner;
     void *client;
     find_function *find[2];
     void (*end)(void *client);
@@ -57,6 +58,7 @@ static bool load(struct debuginfod *debuginfod, struct error *err) {
         library.client = begin();
     if (!library.client)
         return error_set(err, "libdebuginfod could not be started");
+    library.owner = getpid();
     set_progress(library.client, show_progress);
     debuginfod->library = memory_zeroed(1, sizeof library);
     *debuginfod->library = library;
@@ -66,6 +68,8 @@ static bool load(struct debuginfod *debuginfod, struct error *err) {
 const char *debuginfod_fetch(struct debuginfod *debuginfod, enum debuginfod_file file, struct str build_id,
                              struct arena *arena, struct error *err) {
     err->text[0] = '\0';
+    if (debuginfod->library && debuginfod->library->owner != getpid())
+        debuginfod->library = NULL;  // A worker must not share its parent's connections.
     debuginfod->has_failed = debuginfod->has_failed || (!debuginfod->library && !load(debuginfod, err));
     if (debuginfod->has_failed)
         return NULL;

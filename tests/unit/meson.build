@@ -5,9 +5,11 @@ unit_tests = [
   'address_space',
   'demangle',
   'gzip',
+  'line_program',
   'memory_map',
   'part_codec',
   'span',
+  'workers',
 ]
 
 foreach name : unit_tests
