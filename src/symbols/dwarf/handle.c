@@ -49,6 +49,12 @@ static byte_order get_byte_order(void *state) {
     return BYTE_ORDER_OF(((struct handle_state *)state)->big_endian);
 }
 
+// Each unit states its own. With 8 here, libdwarf would take a small unit as too short for a header.
+static Dwarf_Small get_offset_size(void *state) {
+    (void)state;
+    return 4;
+}
+
 static Dwarf_Small get_address_size(void *state) {
     return ((struct handle_state *)state)->address_size;
 }
@@ -69,7 +75,7 @@ static Dwarf_Unsigned get_file_size(void *context) {
 #endif
 
 static const access_methods methods = {
-    get_section,       get_byte_order, get_address_size, get_address_size,
+    get_section,       get_byte_order, get_offset_size, get_address_size,
 #if NEW_LIBDWARF
     get_file_size,
 #endif
