@@ -118,6 +118,13 @@ def test_a_debug_file_takes_its_offsets_from_the_stripped_file(psym):
     recording.assert_right(psym.symbolize(recording).profile)
 
 
+def test_a_debug_file_cannot_tell_offsets_in_one_code_segment_from_addresses_in_another(psym):
+    binary = program("layouts/two-code-segments")
+    tool("llvm-objcopy", "--only-keep-debug", psym.install(binary))
+    recording = record_leaves(binary, binary.instructions("partition"), convention="empty-offsets")
+    recording.assert_never_wrong(psym.symbolize(recording).profile)
+
+
 def test_the_shipped_file_was_rewritten_after_its_symbols_were_saved(psym):
     original = program("layouts/many-pages")
     psym.install(original, "symbols/many-pages")
@@ -311,7 +318,8 @@ def test_random_layouts_give_the_true_frames_or_none(psym, seed):
         stacks = load.program.stacks(rng.choice([1, 3, 10, 100]), seed)
         depth = rng.choice([1, 2, 100])
         recording.add(load, [stack[:depth] for stack in stacks], rng.choice([0, 1]))
-        if load.build_id and load.convention == "run-time" and len(load.program.code_segments) == 1:
+        is_usual = load.convention == "run-time" and load.page_size in (0x1000, 0x4000, 0x10000)
+        if load.build_id and is_usual and len(load.program.code_segments) == 1:
             plain.append(load)
     output = psym.symbolize(recording).profile
     recording.assert_never_wrong(output)

@@ -137,13 +137,22 @@ static void propose_for_range(const struct site *site, struct trial trial) {
     add_reading(site, trial, within(mapping, READING_RUN_TIME, offset - mapping->start), is_doubtful);
 }
 
+// The offset of a debug-only file's first code segment can be inferred. That of a later one cannot, so what looks
+// like a link-time address in one segment may be a file offset in another.
+static bool hides_offsets_of_code(const struct identity *binary) {
+    size_t code_segments = 0;
+    for (size_t i = 0; i < binary->segment_count; i++)
+        code_segments += binary->segments[i].is_code;
+    return !knows_file_offsets(binary) && binary->kind == KIND_MOVABLE && code_segments > 1;
+}
+
 // The profiler has rebased the addresses, or knew no mappings.
 static void propose_without_range(const struct site *site, struct trial trial) {
     const struct mapping *mapping = site->mapping;
-    bool is_second_choice = site_is_ordinary(site);
+    bool is_assumed = site_is_ordinary(site) || hides_offsets_of_code(binary_identity(trial.binary));
     trial.fit = FIT_NONE;
-    add_reading(site, trial, everywhere(READING_LINK, 0), is_second_choice);
-    add_reading(site, trial, everywhere(READING_FILE_OFFSET, 0), is_second_choice);
+    add_reading(site, trial, everywhere(READING_LINK, 0), is_assumed);
+    add_reading(site, trial, everywhere(READING_FILE_OFFSET, 0), is_assumed);
     if (site->facts->has_range || mapping->limit <= mapping->start)
         return;
     if (mapping->offset)
