@@ -21,12 +21,15 @@ check_include_direction() {
 run_linters() {
     step "Linting"
     check_include_direction
-    shellcheck --external-sources dev .ci/run
+    shellcheck --external-sources dev .ci/run bench/setup
     find scripts tests testdata -name '*.sh' -exec shellcheck {} +
     find cmd src tests testdata \( -name '*.[ch]' -o -name '*.cc' \) -exec clang-format --dry-run --Werror {} +
     flake8
-    find cmd src -name '*.c' -print0 | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build/release 2>&1 |
-        sed '/ generated\.$/d'
+    /usr/bin/python3 -m mypy
+    {
+        find cmd src tests -name '*.c' -print0 | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build/release
+        find testdata \( -name '*.c' -o -name '*.cc' \) -print0 | xargs -0 -I FILE clang-tidy --quiet FILE --
+    } 2>&1 | sed '/ generated\.$/d'
 }
 
 dev_lint() {

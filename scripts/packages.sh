@@ -7,7 +7,7 @@ build_packages=(
     libprotobuf-c-dev libxxhash-dev libzstd-dev zlib1g-dev libdebuginfod-dev
 )
 example_packages=(libgoogle-perftools-dev)
-lint_packages=(clang-format clang-tidy flake8 shellcheck)
+lint_packages=(clang-format clang-tidy flake8 shellcheck python3-mypy)
 fixture_packages=(g++ clang lld mold 'binutils-gold|binutils' llvm rustc golang-go dwz elfutils xz-utils zstd)
 test_packages=(
     libcmocka-dev 'libclang-rt-dev|clang' python3-pytest python3-pytest-xdist

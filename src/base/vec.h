@@ -24,8 +24,9 @@
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 // Points `item` at each item in turn. The loop's body must not grow the vector.
-#define vec_for(item, vec) \
-    for (__typeof__(*(vec)->items) *(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
+#define vec_for(item, vec)                                                                                       \
+    for (__typeof__(*(vec)->items) *(item) = (vec)->items; (vec)->count && (item) < (vec)->items + (vec)->count; \
+         (item)++)
 
 #define vec_sort(vec, compare) \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare) : (void)0)

@@ -34,19 +34,20 @@ static struct str readable_name(const struct filler *filler, const struct found 
 
 static enum blank_reason find_frames(const struct filler *filler, const struct trial *trial, size_t location,
                                      struct found *out) {
-    *out = (struct found){0};
-    if (!trial_locate(trial, filler->profile, filler->placement, location, &out->link))
+    uint64_t link;
+    if (!trial_locate(trial, filler->profile, filler->placement, location, &link))
         return REASON_OUTSIDE_CODE;
     size_t number = trial->binary->number;
-    out->lookup = number < filler->resolver->lookups.count ? &filler->resolver->lookups.items[number] : NULL;
-    uint32_t index = out->lookup ? hash_map_get(&out->lookup->by_address, out->link) : HASH_MAP_ABSENT;
+    const struct lookup *lookup =
+        number < filler->resolver->lookups.count ? &filler->resolver->lookups.items[number] : NULL;
+    uint32_t index = lookup ? hash_map_get(&lookup->by_address, link) : HASH_MAP_ABSENT;
     if (index == HASH_MAP_ABSENT)  // The profile's file has changed since it was first read.
         return REASON_NOT_ASKED;
-    struct answer answer = out->lookup->answers[index];
+    struct answer answer = lookup->answers[index];
     if (!answer.frame_count)
         return REASON_NO_SYMBOL;
-    *out = (struct found){out->lookup, &out->lookup->frames.items[answer.first_frame], answer.frame_count,
-                          answer.is_folded, out->link};
+    *out =
+        (struct found){lookup, &lookup->frames.items[answer.first_frame], answer.frame_count, answer.is_folded, link};
     return REASON_NONE;
 }
 
@@ -70,7 +71,7 @@ static enum blank_reason find_agreed_frames(const struct filler *filler, size_t 
         return REASON_NO_ADDRESS;
     enum blank_reason reason = find_frames(filler, &region->trials.items[0], location, out);
     for (size_t i = 1; i < region->chosen; i++) {
-        struct found rival;
+        struct found rival = {0};
         find_frames(filler, &region->trials.items[i], location, &rival);
         if (!say_the_same(out, &rival))
             return REASON_AMBIGUOUS;
@@ -182,7 +183,7 @@ static enum blank_reason fill_location(struct filler *filler, size_t index) {
     bool force = filler->resolver->options->force;
     if (state == LOCATION_COMPLETE && !force)
         return REASON_NONE;
-    struct found found;
+    struct found found = {0};
     enum blank_reason reason = find_agreed_frames(filler, index, &found);
     if (reason != REASON_NONE)
         return state == LOCATION_BLANK ? reason : REASON_NONE;
@@ -208,9 +209,10 @@ static void adopt_functions(struct filler *filler) {
 // The flags of a mapping that has locations say what those have.
 static void set_flags(struct profile *profile, const enum blank_reason *reasons) {
     vec_for (location, &profile->locations) {
-        struct mapping *own = location->mapping == NO_MAPPING ? NULL : &profile->mappings.items[location->mapping];
-        if (own)
-            own->has_functions = own->has_filenames = own->has_line_numbers = false;
+        if (location->mapping == NO_MAPPING)
+            continue;
+        struct mapping *own = &profile->mappings.items[location->mapping];
+        own->has_functions = own->has_filenames = own->has_line_numbers = false;
     }
     for (size_t i = 0; i < profile->locations.count; i++) {
         const struct location *location = &profile->locations.items[i];
