@@ -99,12 +99,12 @@ def test_samples_of_each_function_are_those_of_perf_script(psym):
     path = record(psym, "-e", "cpu-clock", "-g")
     files = {str(fixture(name)) for name in PROGRAMS}
     leaves = re.findall(r"(\S+) \((.*)\)$", script(psym, path, "ip,sym,dso", "-G"), re.MULTILINE)
-    # perf has no name for some PLT stubs.
+    # perf has no name for some PLT stubs, and calls others _init.
     expected = collections.Counter((name, file) for name, file in leaves
-                                   if file in files and not re.search("@plt|unknown", name))
+                                   if file in files and not re.search("@plt|unknown|^_init$", name))
     profile, found = psym.symbolize(path).profile, collections.Counter()
     for sample, [(_, mapping), *_], [leaf, *_] in zip(profile.samples, placed_frames(profile), names(profile)):
-        if mapping and mapping.filename in files and leaf and "@plt" not in leaf[-1]:
+        if mapping and mapping.filename in files and leaf and not re.search("@plt|^_init$", leaf[-1]):
             found[leaf[-1], mapping.filename] += sample.values[0]
     assert found == expected
     assert len(found) >= 6
