@@ -28,7 +28,7 @@ run_linters() {
     /usr/bin/python3 -m mypy
     {
         find cmd src tests -name '*.c' -print0 | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build/release
-        find testdata \( -name '*.c' -o -name '*.cc' \) -print0 | xargs -0 -I FILE clang-tidy --quiet FILE --
+        find testdata \( -name '*.c' -o -name '*.cc' \) -print0 | xargs -0 -I FILE clang-tidy --quiet FILE -- -DGO=120
     } 2>&1 | sed '/ generated\.$/d'
 }
 

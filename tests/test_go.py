@@ -76,6 +76,19 @@ def test_each_layout(psym, release):
     assert frames_in_order(output) == [[], [outer], [inner, outer], [outer._replace(line=12)], [], []]
 
 
+def test_an_inlined_call_without_a_call_site(psym):
+    """As Go 1.24 writes a package's init: the first instruction is inlined, from a call said to be at that address."""
+    binary = Program(psym.install(fixture("go/table-120")))
+    code = int(re.search(r"(\w+) t code$", tool("nm", binary.path), re.M)[1], 16)
+    second_four_bytes, first_eight_bytes = bytes([0, 4, 2, 4, 1, 4]), bytes([2, 8, 1, 4, 0, 0])
+    assert binary.path.read_bytes().count(second_four_bytes) == 1
+    binary.path.write_bytes(binary.path.read_bytes().replace(second_four_bytes, first_eight_bytes))
+    result = psym.symbolize(record_leaves(binary, [code + 4]))
+    assert [(frame[0], frame.line) for frame in frames_in_order(result.profile)[0]] == [("main.inner", 21),
+                                                                                        ("main.outer", 0)]
+    assert "damaged" not in result.stderr
+
+
 def test_damaged_table_is_reported(psym):
     binary = Program(psym.install(fixture("go/linux-stripped")))
     data, count = re.subn(rb"[\xf0\xf1]\xff\xff\xff\0\0\x01\x08", bytes(8), binary.path.read_bytes())

@@ -15,6 +15,7 @@ struct go_reader {
     struct go_function function;
     span_list files, lines, inline_indexes;
     struct hash_map scopes;  // From an index in its tree to a scope.
+    bool has_unmarked_calls;
 };
 
 static uint32_t string_number(struct go_reader *reader, struct str strings, uint32_t offset) {
@@ -58,6 +59,15 @@ static bool read_inlined_call(struct go_reader *reader, uint32_t index, struct s
     return !c.failed && *call_site < reader->function.end;
 }
 
+// The compiler marks no call site for what it inlines into the initializers of a package's variables, and writes the
+// function's start instead. That shows when the first instruction belongs to such a call, which cannot be its own site.
+static bool has_unmarked_calls(struct go_reader *reader) {
+    uint64_t start = reader->function.start, call_site, unused = 0;
+    uint32_t first = value_at(&reader->inline_indexes, start, NOT_INLINED, &unused);
+    return first != NOT_INLINED && read_inlined_call(reader, first, &(struct scope){0}, &call_site) &&
+           call_site == start;
+}
+
 // NO_SCOPE if the tree is damaged.
 static uint32_t scope_of(struct go_reader *reader, uint32_t index, unsigned depth) {
     uint32_t known = hash_map_get(&reader->scopes, index);
@@ -71,8 +81,12 @@ static uint32_t scope_of(struct go_reader *reader, uint32_t index, unsigned dept
         uint64_t call_site, unused = 0;
         if (depth == LIMIT_INLINE_DEPTH || !read_inlined_call(reader, index, &scope, &call_site))
             return NO_SCOPE;
-        scope.call = position_at(reader, call_site, &unused);
-        scope.parent = scope_of(reader, value_at(&reader->inline_indexes, call_site, NOT_INLINED, &unused), depth + 1);
+        uint32_t caller = NOT_INLINED;
+        if (!reader->has_unmarked_calls || call_site != reader->function.start) {
+            scope.call = position_at(reader, call_site, &unused);
+            caller = value_at(&reader->inline_indexes, call_site, NOT_INLINED, &unused);
+        }
+        scope.parent = scope_of(reader, caller, depth + 1);
         if (scope.parent == NO_SCOPE)
             return NO_SCOPE;
     }
@@ -101,6 +115,7 @@ static void read_function(struct go_reader *reader, struct spans wanted) {
     span_list_add_clipped(&ranges, (struct span){function->start, vec_last(&reader->lines)->end, 0}, wanted);
     go_read_values(&reader->table, function, function->files, &reader->files);
     go_read_values(&reader->table, function, function->inline_indexes, &reader->inline_indexes);
+    reader->has_unmarked_calls = has_unmarked_calls(reader);
     for (size_t i = 0; i < ranges.count; i++) {
         if (!add_rows(reader, ranges.items[i])) {
             frame_table_note(reader->out, "Go's table of inlined calls is damaged");
