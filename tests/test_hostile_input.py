@@ -9,18 +9,20 @@ import re
 import pytest
 
 from support import oracle, pprofio, variants
+from support.images import Image
 from support.pprofio import Location, Mapping, Sample
 from support.program import program
 from support.recording import Load, record
 from support.runner import is_sanitized
 from support.tools import fixture, tool
 
-# PSYM_DAMAGE_ROUNDS=200 makes a thorough run out of the quick one.
+# PSYM_DAMAGE_ROUNDS=200 PSYM_DAMAGE_SECONDS=5 makes a thorough run out of the quick one.
 ROUNDS = int(os.environ.get("PSYM_DAMAGE_ROUNDS", 15))
+SECONDS = int(os.environ.get("PSYM_DAMAGE_SECONDS", 20))
 
 
 def bounded():
-    return {"memory_limit": 4 << 30, "timeout": 60 if is_sanitized() else 20}
+    return {"memory_limit": 4 << 30, "timeout": 60 if is_sanitized() else SECONDS}
 
 
 def damage(data, rng, start=0, size=None):
@@ -100,6 +102,22 @@ def test_randomly_damaged_companions_and_modules_do_not_end_the_run(psym, build,
     assert "find_slot" in oracle.names(psym.symbolize(profile).profile)
     for _ in range(ROUNDS):
         path.write_bytes(damage(original, rng, *rng.choice(parts)))
+        assert psym.symbolize(profile, **bounded()).profile.samples == recording.profile.samples
+
+
+@pytest.mark.parametrize("build, victim", [
+    ("macho/program-arm64", "macho/program-arm64"), ("macho/program-x86_64", "macho/program-x86_64.dwarf"),
+    ("pe/x86_64.exe", "pe/x86_64.exe"),
+])
+def test_randomly_damaged_images_of_other_systems_do_not_end_the_run(psym, build, victim):
+    rng = random.Random(victim)
+    image = Image(fixture(build))
+    recording = image.record(image.instructions(), build_id=image.uuid)
+    path, profile = psym.install(fixture(victim)), psym.write(recording)
+    original = path.read_bytes()
+    assert "find_slot" in oracle.names(psym.symbolize(profile).profile)
+    for _ in range(ROUNDS):
+        path.write_bytes(damage(original, rng, size=rng.choice([2000, len(original)])))
         assert psym.symbolize(profile, **bounded()).profile.samples == recording.profile.samples
 
 
