@@ -19,6 +19,7 @@ dev_test() {
         return
     fi
     run_linters
+    test_readme
     test_build release
 
     build_sanitized
