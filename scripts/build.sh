@@ -30,3 +30,8 @@ build_with_recent_libdwarf() {
     fi
     build recent-libdwarf -Dwerror=true -Dtests=true -Dpkg_config_path="$prefix/lib/pkgconfig"
 }
+
+dev_build() {
+    install_for_build
+    build release
+}

@@ -21,8 +21,8 @@ check_include_direction() {
 run_linters() {
     step "Linting"
     check_include_direction
-    shellcheck --external-sources dev .ci/run bench/setup
-    find scripts tests testdata -name '*.sh' -exec shellcheck {} +
+    shellcheck --external-sources dev .ci/run bench/setup build/release/cmd/psym/generate/psym
+    find packaging scripts tests testdata -name '*.sh' -exec shellcheck {} +
     find cmd src tests testdata \( -name '*.[ch]' -o -name '*.cc' \) -exec clang-format --dry-run --Werror {} +
     flake8
     /usr/bin/python3 -m mypy

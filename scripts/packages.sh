@@ -7,13 +7,14 @@ build_packages=(
     libprotobuf-c-dev libxxhash-dev libzstd-dev zlib1g-dev libdebuginfod-dev
 )
 example_packages=(libgoogle-perftools-dev)
+packaging_packages=(git dpkg-dev make nasm xz-utils)
 lint_packages=(clang-format clang-tidy flake8 shellcheck python3-mypy)
 fixture_packages=(g++ clang lld mold 'binutils-gold|binutils' llvm rustc golang-go dwz elfutils xz-utils zstd)
 test_packages=(
     libcmocka-dev 'libclang-rt-dev|clang' python3-pytest python3-pytest-xdist
     libgoogle-perftools-dev libjemalloc-dev 'linux-perf|linux-tools-generic'
     debuginfod libc6-dbg nodejs strace iproute2 cmark-gfm
-    parallel
+    parallel bash-completion zsh fish man-db python3-yaml
 )
 
 is_installed() {
@@ -59,7 +60,16 @@ install_packages() {
 }
 
 install_everything() {
-    install_packages "${build_packages[@]}" "${lint_packages[@]}" "${fixture_packages[@]}" "${test_packages[@]}"
+    install_packages "${build_packages[@]}" "${lint_packages[@]}" "${fixture_packages[@]}" "${test_packages[@]}" \
+        "${packaging_packages[@]}"
+}
+
+install_for_build() {
+    install_packages "${build_packages[@]}"
+}
+
+install_for_packaging() {
+    install_packages "${build_packages[@]}" "${packaging_packages[@]}"
 }
 
 install_for_example() {

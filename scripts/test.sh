@@ -22,6 +22,9 @@ dev_test() {
     test_readme
     test_build release
 
+    step "Testing the packages, the manual page, the completions and the action"
+    end_to_end release --quiet tests/install
+
     build_sanitized
     test_build sanitized
     replay_fuzz_corpus

@@ -2,7 +2,10 @@
 #include <isa-l.h>
 #include <json_c_version.h>
 #include <lzma.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 #include <protobuf-c/protobuf-c.h>
+#include <xxhash.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -51,5 +54,10 @@ enum exit_status command_version(void) {
                   ISAL_MINOR_VERSION, ISAL_PATCH_VERSION);
     buffer_format(&text, "zstd %s\nliblzma %s\njson-c %s\n", ZSTD_versionString(), lzma_version_string(),
                   json_c_version());
+    buffer_format(&text, "PCRE2 %d.%d\nxxHash %d.%d.%d\nlibiberty\n", PCRE2_MAJOR, PCRE2_MINOR, XXH_VERSION_MAJOR,
+                  XXH_VERSION_MINOR, XXH_VERSION_RELEASE);
+#ifdef PSYM_STATIC
+    buffer_append_str(&text, STR("statically linked, so without --debuginfod\n"));
+#endif
     return print_output(&text);
 }

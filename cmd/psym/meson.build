@@ -1,8 +1,8 @@
-command_sources = files(
+option_table = files('options.c')
+command_sources = option_table + files(
   'help.c',
   'lookup.c',
   'main.c',
-  'options.c',
   'parse.c',
   'store.c',
   'symbolize.c',

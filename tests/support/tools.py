@@ -16,9 +16,14 @@ def fixture(name):
     return path
 
 
-def tool(*words, **options):
+def tool(*words, timeout=120, **options):
     """Runs a program that must succeed, and returns what it printed."""
     result = subprocess.run([str(word) for word in words], capture_output=True, text=True, errors="surrogateescape",
-                            timeout=120, **options)
+                            timeout=timeout, **options)
     assert result.returncode == 0, f"{words[0]} ended with {result.returncode}: {result.stderr}"
     return result.stdout
+
+
+def build_step(*words, **options):
+    """Like tool(), with the time that compiling takes."""
+    return tool(*words, timeout=1800, **options)
