@@ -25,6 +25,15 @@ def bounded():
     return {"memory_limit": 4 << 30, "timeout": 60 if is_sanitized() else SECONDS}
 
 
+@pytest.fixture(autouse=True)
+def libdwarf_may_crash(psym):
+    """It does on damaged DWARF, and that is what workers are for. Any other sanitizer report still fails the test."""
+    yield
+    in_libdwarf = re.compile(r"ERROR: AddressSanitizer.*\n(?: *(?!#)\S.*\n)* +#0 .*(?:\n +#1 .*)?/libdwarf\.so")
+    reports = [report for report in psym.take_sanitizer_reports() if not in_libdwarf.search(report)]
+    assert not reports, reports[0]
+
+
 def damage(data, rng, start=0, size=None):
     """Cuts the data, or overwrites a few places, somewhere in the given part."""
     size = size or len(data)

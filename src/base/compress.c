@@ -32,7 +32,7 @@ struct sink {
     struct buffer *buffer;
     size_t limit;
     bool grows;
-    atomic_size_t *filled;  // May be NULL.
+    const struct decoder_watcher *watcher;  // May be NULL.
 };
 
 static size_t sink_room(const struct sink *sink) {
@@ -40,16 +40,21 @@ static size_t sink_room(const struct sink *sink) {
         buffer_reserve(sink->buffer, GROWTH_STEP);
     size_t room = sink->buffer->capacity - sink->buffer->size, allowed = sink->limit - sink->buffer->size + 1;
     room = room < allowed ? room : allowed;
-    size_t step = sink->filled ? WATCHED_STEP : LARGEST_STEP;
+    size_t step = sink->watcher ? WATCHED_STEP : LARGEST_STEP;
     return room < step ? room : step;
 }
 
 static bool sink_advance(const struct sink *sink, size_t size, struct error *err) {
     sink->buffer->size += size;
-    if (sink->filled)
-        atomic_store(sink->filled, sink->buffer->size);
+    if (sink->watcher)
+        sink->watcher->stepped(sink->watcher->context, sink->buffer->size);
     return sink->buffer->size <= sink->limit ||
            error_set(err, "it inflates to more than the limit of %zu MiB", sink->limit >> 20);
+}
+
+static void sink_end(const struct sink *sink) {
+    if (sink->watcher)
+        sink->watcher->ended(sink->watcher->context);
 }
 
 // Inflates one zlib stream or gzip member, and leaves `*input` after it.
@@ -79,6 +84,7 @@ static bool inflate_all(enum compression format, struct str input, const struct 
         state->crc_flag = format == COMPRESSION_GZIP ? ISAL_GZIP : ISAL_ZLIB;
         whole = inflate_member(state, &input, sink, err);
     } while (whole && compression_of(input) == COMPRESSION_GZIP);
+    sink_end(sink);
     free(state);
     // Linkers pad a section after its zlib stream.
     return whole && (format == COMPRESSION_ZLIB || !input.size ||
@@ -102,6 +108,7 @@ static bool unzstd_all(struct str input, const struct sink *sink, struct error *
         else
             sound = sink_advance(sink, out.pos, err);
     }
+    sink_end(sink);
     ZSTD_freeDCtx(state);
     return sound;
 }
@@ -119,6 +126,7 @@ static bool unxz_all(struct str input, const struct sink *sink, struct error *er
         status = lzma_code(&stream, LZMA_FINISH);
         within_limit = sink_advance(sink, room - stream.avail_out, err);
     }
+    sink_end(sink);
     lzma_end(&stream);
     return within_limit && (status == LZMA_STREAM_END || error_set(err, "the compressed data is %s",
                                                                    status == LZMA_BUF_ERROR ? "cut short" : "damaged"));
@@ -140,14 +148,14 @@ bool decompress(enum compression format, struct str input, size_t limit, struct 
 }
 
 bool decompress_exactly(enum compression format, struct str input, char *out, size_t size, struct error *err) {
-    return decompress_in_view(format, input, out, size, NULL, err);
+    return decompress_watched(format, input, out, size, NULL, err);
 }
 
-bool decompress_in_view(enum compression format, struct str input, char *out, size_t size, atomic_size_t *filled,
-                        struct error *err) {
+bool decompress_watched(enum compression format, struct str input, char *out, size_t size,
+                        const struct decoder_watcher *watcher, struct error *err) {
     struct buffer fixed = {.capacity = size};
     fixed.data = out;
-    return decode(format, input, &(struct sink){&fixed, size, false, filled}, err) &&
+    return decode(format, input, &(struct sink){&fixed, size, false, watcher}, err) &&
            (fixed.size == size || error_set(err, "it is shorter than its stated size"));
 }
 

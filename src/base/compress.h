@@ -1,8 +1,6 @@
 // base/compress.h: the compression formats that psym meets. All functions are thread-safe.
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/buffer.h"
 #include "base/error.h"
 
@@ -17,9 +15,17 @@ bool decompress(enum compression format, struct str input, size_t limit, struct 
 
 // For a stream whose size is known: fails unless it fills `out` exactly. zlib or zstd.
 bool decompress_exactly(enum compression format, struct str input, char *out, size_t size, struct error *err);
-// The same, and it keeps `*filled` at the number of bytes that another thread may read already.
-bool decompress_in_view(enum compression format, struct str input, char *out, size_t size, atomic_size_t *filled,
-                        struct error *err);
+
+// Between its first step and its end, the decoder neither allocates nor frees.
+struct decoder_watcher {
+    void *context;
+    void (*stepped)(void *context, size_t filled);  // Every few megabytes.
+    void (*ended)(void *context);
+};
+
+// As decompress_exactly().
+bool decompress_watched(enum compression format, struct str input, char *out, size_t size,
+                        const struct decoder_watcher *watcher, struct error *err);
 
 // Appends one gzip member that holds `texts` one after another. They are compressed in pieces of a fixed size,
 // side by side, so the bytes do not depend on the number of workers.

@@ -5,6 +5,7 @@ sources += files(
   'error.c',
   'file.c',
   'hash_map.c',
+  'inflation.c',
   'memory.c',
   'progress.c',
   'span.c',

@@ -97,7 +97,7 @@ static void read_arriving_units(struct lookup *lookup, struct spans wanted) {
     struct job_batch batch = {0, lookup, read_unit, collect_early_unit, size_of_unit, 1, .spares_a_cpu = true};
     struct error ignored;
     for (size_t limit = step; next < plan.jobs.count; limit += step, next += batch.count) {
-        lookup->arrived = debug_sections_await(&file->sections, limit) ? limit : 0;
+        lookup->arrived = inflation_await(file->sections.inflation, limit) ? limit : 0;
         lookup->jobs = &plan.jobs.items[next];
         struct unit_header header;
         for (batch.count = 0; next + batch.count < plan.jobs.count; batch.count++) {

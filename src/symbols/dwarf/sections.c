@@ -1,16 +1,14 @@
 #include "symbols/dwarf/sections.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/limits.h"
 #include "base/workers.h"
 
 enum { HUGE_PAGE = 2 << 20, HIGHEST_RATIO = 1032 };  // Deflate cannot exceed it, and real DWARF stays under 100.
 
-enum { WORTH_A_THREAD = 4 << 20, POLL_MICROSECONDS = 200 };
+enum { WORTH_A_THREAD = 4 << 20 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
     ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line",     ".debug_line_str",
@@ -22,13 +20,6 @@ struct copy {
     char *bytes;
     bool failed;
     struct error err;
-};
-
-struct inflation {
-    struct copy copy;
-    pthread_t thread;
-    atomic_size_t filled;
-    atomic_bool has_ended;
 };
 
 // A .dwo file has one .debug_info.dwo for each type unit too. The one with the code is the largest.
@@ -69,24 +60,10 @@ static int compare_largest_first(const void *a, const void *b) {
     return COMPARE(((const struct copy *)b)->section->size, ((const struct copy *)a)->section->size);
 }
 
-static void *inflate_in_view(void *context) {
-    struct inflation *inflation = context;
-    struct copy *copy = &inflation->copy;
-    copy->failed = !decompress_in_view(copy->section->compression, copy->section->bytes, copy->bytes,
-                                       copy->section->size, &inflation->filled, &copy->err);
-    atomic_store(&inflation->has_ended, true);
-    return NULL;
-}
-
 static bool start_inflation(struct debug_sections *sections, struct copy copy) {
-    if (copy.section->size < WORTH_A_THREAD || workers_count() < 2)
-        return false;
-    struct inflation *inflation = memory_zeroed(1, sizeof *inflation);
-    inflation->copy = copy;
-    if (pthread_create(&inflation->thread, NULL, inflate_in_view, inflation) == 0)
-        sections->inflation = inflation;
-    else
-        free(inflation);
+    const struct section *section = copy.section;
+    if (section->size >= WORTH_A_THREAD && workers_count() > 1)
+        sections->inflation = inflation_start(section->compression, section->bytes, copy.bytes, section->size);
     return sections->inflation;
 }
 
@@ -130,28 +107,16 @@ bool debug_sections_init(struct debug_sections *sections, struct object *object,
 }
 
 bool debug_sections_begin(struct debug_sections *sections, struct object *object, struct error *err) {
-    return load(sections, object, false, true, err);
-}
-
-size_t debug_sections_await(const struct debug_sections *sections, size_t size) {
-    for (struct inflation *inflation = sections->inflation; inflation && !atomic_load(&inflation->has_ended);) {
-        size_t filled = atomic_load(&inflation->filled);
-        if (filled >= size)
-            return filled;
-        usleep(POLL_MICROSECONDS);
-    }
-    return 0;
+    bool is_loaded = load(sections, object, false, true, err);
+    if (sections->inflation)
+        inflation_await(sections->inflation, 1);  // Workers may be forked after that.
+    return is_loaded;
 }
 
 bool debug_sections_finish(struct debug_sections *sections, struct error *err) {
     struct inflation *inflation = sections->inflation;
-    if (!inflation)
-        return true;
-    pthread_join(inflation->thread, NULL);
-    bool is_whole = !inflation->copy.failed || error_set(err, ".debug_info: %s", inflation->copy.err.text);
-    free(inflation);
     sections->inflation = NULL;
-    return is_whole;
+    return !inflation || inflation_finish(inflation, err) || error_prefix(err, ".debug_info");
 }
 
 void debug_sections_deinit(struct debug_sections *sections) {

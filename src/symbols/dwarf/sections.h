@@ -2,6 +2,7 @@
 // A section that needs neither is used where it lies in the mapped file.
 #pragma once
 
+#include "base/inflation.h"
 #include "object/object.h"
 
 enum debug_section {
@@ -31,7 +32,5 @@ bool debug_sections_init(struct debug_sections *sections, struct object *object,
 // The same, but a large .debug_info goes on inflating in a thread, so that its first units can be read meanwhile.
 // Its bytes have their full size at once. Use only those that have arrived until debug_sections_finish().
 bool debug_sections_begin(struct debug_sections *sections, struct object *object, struct error *err);
-// Waits until `size` bytes of .debug_info have arrived, and returns how many have. 0 once the thread has ended.
-size_t debug_sections_await(const struct debug_sections *sections, size_t size);
 bool debug_sections_finish(struct debug_sections *sections, struct error *err);
 void debug_sections_deinit(struct debug_sections *sections);
