@@ -8,6 +8,7 @@ sources += files(
   'dwarf/entry.c',
   'dwarf/handle.c',
   'dwarf/line_program.c',
+  'dwarf/package_index.c',
   'dwarf/ranges.c',
   'dwarf/scopes.c',
   'dwarf/sections.c',

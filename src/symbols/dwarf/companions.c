@@ -2,8 +2,6 @@
 
 #include "base/workers.h"
 
-enum { COLUMN_RANGE_LISTS = 8 };  // DW_SECT_RNGLISTS.
-
 static void close_file(struct dwarf_file *file) {
     struct object *object = file->object;
     dwarf_file_deinit(file);
@@ -69,34 +67,21 @@ struct split_search {
     struct unit *skeleton, *found;
 };
 
-static bool try_unit(struct split_search *search, struct dwarf_file *file, uint64_t offset, struct contribution place) {
-    struct unit *unit = unit_open_split(file, offset, search->skeleton, place);
+static bool try_unit(struct split_search *search, struct dwarf_file *file, struct contribution place) {
+    struct unit *unit = unit_open_split(file, search->skeleton, place);
     if (unit->failed || unit->header.dwo_id != search->skeleton->header.dwo_id) {
         unit_close(unit);
         return false;
     }
-    workers_allow_time(unit->header.end - offset);
+    workers_allow_time(unit->header.end - unit->offset);
     search->found = unit;
     return true;
 }
 
 static bool try_package(struct split_search *search) {
     struct companions *companions = search->companions;
-    if (!companions->package_index.debug)
-        return false;
-    uint64_t id = search->skeleton->header.dwo_id;
-    id = companions->package.object->big_endian ? htobe64(id) : htole64(id);
-    Dwarf_Sig8 key;
-    memcpy(&key, &id, sizeof key);
-    Dwarf_Debug_Fission_Per_CU place = {0};
-    Dwarf_Error cause = NULL;
-    int result = dwarf_get_debugfission_for_key(companions->package_index.debug, &key, "cu", &place, &cause);
-    if (result == DW_DLV_ERROR)
-        dwarf_dealloc_error(companions->package_index.debug, cause);
-    return result == DW_DLV_OK &&
-           try_unit(search, &companions->package, place.pcu_offset[DW_SECT_INFO],
-                    (struct contribution){place.pcu_offset[DW_SECT_ABBREV], place.pcu_offset[DW_SECT_STR_OFFSETS],
-                                          place.pcu_offset[COLUMN_RANGE_LISTS]});
+    const struct contribution *place = package_index_find(&companions->package_index, search->skeleton->header.dwo_id);
+    return place && try_unit(search, &companions->package, *place);
 }
 
 static bool accept_package(void *context, const char *path) {
@@ -104,18 +89,11 @@ static bool accept_package(void *context, const char *path) {
     struct dwarf_file *file = &search->companions->package;
     if (file->object && strcmp(file->object->path, path) == 0)
         return false;  // It was asked already.
-    handle_close(&search->companions->package_index);
+    package_index_deinit(&search->companions->package_index);
     if (!open_object(file, path) || !load_sections(file, true))
         return false;
-    const struct str *sections = file->sections.bytes;
-    struct handle_input input = {.big_endian = file->object->big_endian,
-                                 .address_size = file->object->address_size,
-                                 .sections = {{".debug_info.dwo", sections[DEBUG_INFO]},
-                                              {".debug_abbrev.dwo", sections[DEBUG_ABBREV]},
-                                              {".debug_cu_index", sections[DEBUG_CU_INDEX]}}};
-    struct error ignored;
-    return sections[DEBUG_CU_INDEX].size && handle_open(&search->companions->package_index, &input, &ignored) &&
-           try_package(search);
+    package_index_read(&search->companions->package_index, file);
+    return try_package(search);
 }
 
 static bool accept_loose(void *context, const char *path) {
@@ -125,7 +103,7 @@ static bool accept_loose(void *context, const char *path) {
         return false;
     dwarf_file_list_units(file);
     vec_for (unit, &file->units)
-        if (unit->value != DW_UT_split_type && try_unit(search, file, unit->start, (struct contribution){0}))
+        if (unit->value != DW_UT_split_type && try_unit(search, file, (struct contribution){.unit = unit->start}))
             return true;
     return false;
 }
@@ -158,7 +136,7 @@ struct unit *companions_open_split(struct companions *companions, struct unit *s
 }
 
 void companions_deinit(struct companions *companions) {
-    handle_close(&companions->package_index);
+    package_index_deinit(&companions->package_index);
     close_file(&companions->shared);
     close_file(&companions->package);
     close_file(&companions->loose);

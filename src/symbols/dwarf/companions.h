@@ -4,14 +4,14 @@
 #pragma once
 
 #include "symbols/companion.h"
-#include "symbols/dwarf/unit.h"
+#include "symbols/dwarf/package_index.h"
 #include "symbols/frame_table.h"
 
 // Zeroed at first, but for `finder`.
 struct companions {
     const struct companion_finder *finder;
     struct dwarf_file shared, package, loose;  // Each is open when it has an object.
-    struct handle package_index;
+    struct package_index package_index;
 };
 
 // Sets `file->shared` if the file names one, or else notes that it is missing.

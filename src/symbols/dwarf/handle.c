@@ -136,6 +136,14 @@ void handle_release_ranges(const struct handle *handle, Dwarf_Ranges *ranges, Dw
 #endif
 }
 
+void handle_release_package_index(Dwarf_Xu_Index_Header header) {
+#if NEW_LIBDWARF
+    dwarf_dealloc_xu_header(header);
+#else
+    dwarf_xu_header_free(header);
+#endif
+}
+
 const char *handle_library_version(void) {
     return dwarf_package_version();
 }

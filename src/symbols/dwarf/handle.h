@@ -37,6 +37,7 @@ void handle_close(struct handle *handle);
 bool handle_explain(const struct handle *handle, int result, Dwarf_Error cause, struct error *err);
 
 void handle_release_ranges(const struct handle *handle, Dwarf_Ranges *ranges, Dwarf_Signed count);
+void handle_release_package_index(Dwarf_Xu_Index_Header header);
 
 // The release of libdwarf in use.
 const char *handle_library_version(void);

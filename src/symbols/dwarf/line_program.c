@@ -43,7 +43,7 @@ static bool read_header(struct cursor *c, struct header *header, uint16_t *versi
         cursor_take(c, 2);  // The sizes of an address and a segment selector.
     struct cursor fields = cursor_over(cursor_take(c, cursor_uint(c, offset_size)), c->big_endian);
     header->instruction_size = cursor_u8(&fields);
-    cursor_take(&fields, *version >= 4 ? 2 : 1);  // Operations per instruction, and the default of is_stmt.
+    cursor_take(&fields, *version >= 4 ? 2 : 1);         // Operations per instruction, and the default of is_stmt.
     int line_base = (cursor_u8(&fields) ^ 0x80) - 0x80;  // A signed byte.
     unsigned line_range = cursor_u8(&fields);
     header->opcode_base = cursor_u8(&fields);

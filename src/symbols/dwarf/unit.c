@@ -147,9 +147,8 @@ struct unit *unit_open(struct dwarf_file *file, uint64_t offset) {
 }
 
 // A split unit states no bases. Its own tables start right after their headers, and the rest is its skeleton's.
-struct unit *unit_open_split(struct dwarf_file *file, uint64_t offset, struct unit *skeleton,
-                             struct contribution contribution) {
-    struct unit *unit = open_root(file, offset, contribution.abbreviations);
+struct unit *unit_open_split(struct dwarf_file *file, struct unit *skeleton, struct contribution contribution) {
+    struct unit *unit = open_root(file, contribution.unit, contribution.abbreviations);
     size_t length_size = unit->header.encoding.offset_size == 8 ? 12 : 4;
     unit->skeleton = skeleton;
     unit->base_address = skeleton->base_address;

@@ -38,9 +38,9 @@ struct unit_header {
     uint64_t dwo_id;  // What ties a skeleton unit to its split unit.
 };
 
-// Where the units of one .dwo file lie within the sections of a .dwp. Zeroed for any other file.
+// Where a split unit and its tables start in their sections. The tables of a .dwo file start at 0, unlike a .dwp's.
 struct contribution {
-    uint64_t abbreviations, string_offsets, range_lists;
+    uint64_t unit, abbreviations, string_offsets, range_lists;
 };
 
 // A zeroed entry is none.
@@ -83,8 +83,7 @@ void dwarf_file_deinit(struct dwarf_file *file);
 
 // Never NULL: see `failed`.
 struct unit *unit_open(struct dwarf_file *file, uint64_t offset);
-struct unit *unit_open_split(struct dwarf_file *file, uint64_t offset, struct unit *skeleton,
-                             struct contribution contribution);
+struct unit *unit_open_split(struct dwarf_file *file, struct unit *skeleton, struct contribution contribution);
 void unit_close(struct unit *unit);
 // Records a result of libdwarf other than DW_DLV_OK, or psym's own complaint. Both return false.
 bool unit_fail_with(struct unit *unit, int result, Dwarf_Error cause);
