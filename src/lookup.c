@@ -14,6 +14,7 @@ struct address_lookup {
     struct resolve_options resolve;
     struct search *search;
     struct buffer maps;
+    int64_t maps_written_at;
     struct binary *binary;
     struct reading reading;
 };
@@ -57,6 +58,7 @@ static bool read_maps(struct address_lookup *lookup, struct error *err) {
         return false;
     if (!profile_unwrap(&lookup->maps, err))
         return error_prefix(err, "%s", path);
+    lookup->maps_written_at = file_modified_at(path);
     struct profile profile = {0};
     memory_map_read(buffer_view(&lookup->maps), &profile);
     bool has_mappings = profile.mappings.count > 0;
@@ -84,7 +86,7 @@ void address_lookup_close(struct address_lookup *lookup) {
 // Each address is a leaf of weight 1.
 static void make_profile(const struct address_lookup *lookup, const uint64_t *addresses, size_t count,
                          struct profile *profile) {
-    *profile = (struct profile){.format = "addresses"};
+    *profile = (struct profile){.format = "addresses", .written_at = lookup->maps_written_at};
     profile->uses = arena_alloc(&profile->arena, count, sizeof *profile->uses);
     for (size_t i = 0; i < count; i++) {
         vec_push(&profile->locations, (struct location){.id = i + 1, .address = addresses[i], .mapping = NO_MAPPING});

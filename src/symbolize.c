@@ -2,6 +2,7 @@
 // All profiles are placed before the first lookup, so that each binary is walked once for all of them.
 #include "symbolize.h"
 
+#include "base/file.h"
 #include "base/progress.h"
 #include "profile/folded.h"
 #include "profile/proto.h"
@@ -37,6 +38,7 @@ static bool load(const struct run *run, struct input *input, struct error *err) 
     struct profile *profile = &input->profile;
     if (!profile_read(input->route->input, profile, err))
         return false;
+    profile->written_at = file_modified_at(input->route->input);
     if (run->options->main_build_id && profile->mappings.count && !profile->mappings.items[0].build_id.size)
         profile->mappings.items[0].build_id = str_from(run->options->main_build_id);
     normalized_init(&input->placement.normalized, profile);

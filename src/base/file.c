@@ -113,3 +113,13 @@ bool file_write_all(int descriptor, struct str bytes) {
     }
     return true;
 }
+
+int64_t time_in_nanoseconds(struct timespec time) {
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
+int64_t file_modified_at(const char *path) {
+    struct stat status;
+    bool is_file = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return is_file ? time_in_nanoseconds(status.st_mtim) : 0;
+}

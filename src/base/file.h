@@ -23,6 +23,10 @@ bool mapped_file_changed(const struct mapped_file *file, const char *path);
 // Appends all that `path` holds, be it a pipe or "-" for stdin. More than `limit` bytes is an error.
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *err);
 
+// In nanoseconds since 1970. 0 for what is no regular file, such as "-".
+int64_t file_modified_at(const char *path);
+int64_t time_in_nanoseconds(struct timespec time);
+
 // Continues after short writes and signals. On failure errno says why.
 bool file_write_all(int descriptor, struct str bytes);
 

@@ -101,6 +101,14 @@ void binary_read_branches(const struct binary *binary, uint64_t first, uint64_t 
     binary->image->source->read_branches(binary->image, first, last, out);
 }
 
+bool binary_states_calls_only(const struct binary *binary) {
+    return !binary->image->identity.has_code && branch_machine_is_known(binary->image->identity.machine);
+}
+
+void binary_read_stated_calls(const struct binary *binary, struct spans code, branch_list *out) {
+    binary->image->source->read_stated_calls(binary->image, code, out);
+}
+
 void binary_read_frames(const struct binary *binary, struct spans addresses, struct frame_table *out) {
     span_list shifted = {0};
     vec_reserve(&shifted, addresses.count);

@@ -30,7 +30,7 @@ static void read_half(void *context, size_t index) {
     if (index == 0) {
         read_symbols(snapshot);
         header->has_crc = needs_crc(&part->identity) && part->source->file_crc(part, &header->crc);
-    } else {
+    } else if (part->identity.has_code) {
         part->source->read_branches(part, 0, UINT64_MAX, &snapshot->contents.branches);
     }
 }
@@ -39,7 +39,10 @@ bool snapshot_take(struct part *part, struct str source_hash, struct str name, s
     struct snapshot snapshot = {part,
                                 {.header = {.identity = part->identity, .source_hash = source_hash, .name = name}}};
     struct part_contents *contents = &snapshot.contents;
-    part->source->read_frames(part, (struct spans){&(struct span){0, UINT64_MAX}, 1}, &contents->frames);
+    struct spans everything = {&(struct span){0, UINT64_MAX}, 1};
+    part->source->read_frames(part, everything, &contents->frames);
+    if (!part->identity.has_code)
+        part->source->read_stated_calls(part, everything, &contents->branches);
     part->source->rest(part);
     threads_run(2, read_half, &snapshot);
     contents->header.problem = contents->frames.problem;

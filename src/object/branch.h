@@ -9,7 +9,7 @@
 enum branch_kind {
     BRANCH_NONE,
     BRANCH_CALL,           // To `target`.
-    BRANCH_INDIRECT_CALL,  // Through a register or memory, or to a target that is not linked yet.
+    BRANCH_INDIRECT_CALL,  // Through a register or memory, or to a target that is not known.
     BRANCH_JUMP,           // Unconditional and of the long form, to `target`: perhaps a tail call.
 };
 

@@ -1,37 +1,12 @@
-// From evidence to a verdict. The thresholds rest on the error rates in docs/mappings.md.
-#include "placement/site.h"
+// Tries a binary on some sites, and gives each trial its verdict.
+#include "base/file.h"
+#include "placement/evidence.h"
 
 enum {
-    ENOUGH_CALLERS = 3,  // A wrong address follows a call about once in thirty times.
-    AMPLE_CALLERS = 8,   // Enough to outweigh a layout that is off, or a search among thousands of slides.
-    ENOUGH_NAMES = 3,
-    SHORTEST_TELLING_RUN = 4,
-    MOST_TIED = 16,
+    ENOUGH_CALLERS = 3,     // A wrong address follows a call about once in thirty times.
+    AMPLE_CALLERS = 8,      // Enough to outweigh a layout that is off, or a search among thousands of slides.
+    SOME_BAD_IF_MOVED = 4,  // With so many, code that has moved passes once in fifty times.
 };
-static const double TELLING_CHANCE = 0.005;
-
-static uint32_t failures(const struct evidence *e) {
-    return e->bad_callers + e->bad_calls + e->bad_names;
-}
-
-// Broken unwinding scatters its failures. In a stale build they are neighbours, since all code after a change moves.
-static bool has_telling_run(const struct evidence *e) {
-    double chance = e->callers;
-    for (uint32_t i = 0; i < e->longest_bad_run && chance >= TELLING_CHANCE; i++)
-        chance *= (double)(e->bad_callers - i) / (e->callers - i);
-    return e->longest_bad_run >= SHORTEST_TELLING_RUN && chance < TELLING_CHANCE;
-}
-
-static bool refutes(const struct evidence *e) {
-    bool by_callers = e->bad_callers >= 2 ? 4 * e->bad_callers > e->callers : e->bad_callers && e->callers <= 2;
-    return by_callers || has_telling_run(e) || (e->bad_calls >= 2 && 5 * e->bad_calls > e->calls) ||
-           (e->bad_names >= 2 && 4 * e->bad_names > e->names);
-}
-
-static bool supports(const struct evidence *e, uint32_t callers_needed) {
-    uint32_t callers = e->callers - e->bad_callers, calls = e->calls - e->bad_calls;
-    return !refutes(e) && (callers + (calls + 1) / 2 >= callers_needed || e->names - e->bad_names >= ENOUGH_NAMES);
-}
 
 static bool is_vouched_for(const struct site *site, const struct trial *trial) {
     const struct identity *binary = binary_identity(trial->binary);
@@ -60,45 +35,66 @@ static bool is_plausible(const struct site *site, const struct trial *trial) {
 
 // Without an ID, a mapping of another length is of another build.
 static bool is_misfit(const struct site *site, const struct trial *trial) {
-    bool by_offset = trial->reading.kind == READING_RUN_TIME && site->facts->has_range;
-    return by_offset && trial->fit < FIT_PAGES && trial->match != MATCH_BUILD_ID && trial->match != MATCH_FORCED;
+    bool by_range = site->facts->has_range && (trial->reading.kind == READING_RUN_TIME ||
+                                               (trial->reading.kind == READING_LINK && trial->reading.first));
+    return by_range && trial->fit < FIT_PAGES && trial->match != MATCH_BUILD_ID && trial->match != MATCH_FORCED;
+}
+
+// The stacks would test the file that ran, so a debug-only file that they cannot test is not taken on trust.
+static bool evades_the_stacks(struct site *site, const struct trial *trial) {
+    const struct evidence *own = &trial->evidence;
+    return trial->match == MATCH_NAME && binary_states_calls_only(trial->binary) && !own->callers &&
+           own->bad_if_moved < SOME_BAD_IF_MOVED && site_callers(site)->count >= ENOUGH_CALLERS;
 }
 
 // `others` is the evidence of all the file's mappings that fit it, this one's included.
-static enum verdict verdict_of(const struct site *site, const struct trial *trial, const struct evidence *others) {
+static enum verdict verdict_of(struct site *site, const struct trial *trial, const struct evidence *others) {
     const struct evidence *own = &trial->evidence;
     bool shares = trial->reading.kind == READING_RUN_TIME && !trial->is_assumed && trial->fit >= FIT_PARTLY &&
                   binary_identity(trial->binary)->format == FORMAT_ELF && trial->match != MATCH_LAYOUT;
-    bool is_backed = shares && supports(others, ENOUGH_CALLERS);
+    bool is_backed = shares && evidence_supports(others, ENOUGH_CALLERS);
     bool needs_more = trial->reading.kind == READING_SLIDE || is_misfit(site, trial);
-    bool is_supported = supports(own, needs_more ? AMPLE_CALLERS : ENOUGH_CALLERS);
-    bool is_refuted = is_backed ? refutes(own) && failures(own) > 2
-                                : refutes(own) || (shares && refutes(others) && (!is_supported || failures(own)));
-    if (is_misfit(site, trial) && !is_backed && (!is_supported || failures(own)))
+    bool is_supported = evidence_supports(own, needs_more ? AMPLE_CALLERS : ENOUGH_CALLERS);
+    bool is_refuted = is_backed ? evidence_refutes(own) && evidence_failures(own) > 2
+                                : evidence_refutes(own) ||
+                                      (shares && evidence_refutes(others) && (!is_supported || evidence_failures(own)));
+    if (is_misfit(site, trial) && !is_backed && (!is_supported || evidence_failures(own)))
         return VERDICT_MISFIT;
     if (is_refuted)
         return trial->match == MATCH_FORCED && !trial->is_assumed ? VERDICT_UNVERIFIED : VERDICT_REFUTED;
     if (is_supported || is_backed || (trial->fit == FIT_BYTES && trial->match != MATCH_BUILD_ID))
         return VERDICT_SUPPORTED;
-    return is_vouched_for(site, trial) && is_plausible(site, trial) ? VERDICT_UNVERIFIED : VERDICT_UNPROVEN;
+    if (!is_plausible(site, trial))
+        return VERDICT_UNPROVEN;
+    if (trial->has_inode)
+        return VERDICT_SUPPORTED;
+    if (!is_vouched_for(site, trial))
+        return VERDICT_UNPROVEN;
+    return evades_the_stacks(site, trial) ? VERDICT_UNTESTABLE : VERDICT_UNVERIFIED;
+}
+
+static bool stands_alone(const struct site *site) {
+    return !site->has_rival_builds && site_region(site)->trials.count == site->first_trial + 1;
 }
 
 // The usual case, which pays for no evidence: the build ID is right, and the mapping is ordinary and fits.
 static bool is_settled(const struct site *site, const struct trial *trial) {
     const struct region *region = site_region(site);
-    return trial->match == MATCH_BUILD_ID && !site->has_rival_builds && region->trials.count == site->first_trial + 1 &&
-           !trial->is_assumed && site_is_ordinary(site) && !region->is_adopted &&
-           trial->fit >= (trial->reading.kind == READING_RUN_TIME ? FIT_PARTLY : FIT_PAGES);
+    return trial->match == MATCH_BUILD_ID && stands_alone(site) && !trial->is_assumed && site_is_ordinary(site) &&
+           !region->is_adopted && trial->fit >= (trial->reading.kind == READING_RUN_TIME ? FIT_PARTLY : FIT_PAGES);
 }
 
-static void add_evidence(struct evidence *sum, const struct evidence *e) {
-    *sum = (struct evidence){sum->callers + e->callers,
-                             sum->bad_callers + e->bad_callers,
-                             e->longest_bad_run > sum->longest_bad_run ? e->longest_bad_run : sum->longest_bad_run,
-                             sum->calls + e->calls,
-                             sum->bad_calls + e->bad_calls,
-                             sum->names + e->names,
-                             sum->bad_names + e->bad_names};
+// DWARF's calls cost a second walk through it, which a build ID spares unless there is something to choose.
+static void gather_evidence(struct site *site, struct trial *trial) {
+    if (binary_knows_branches(trial->binary))
+        test_calls(site, trial);
+    else if (binary_states_calls_only(trial->binary) &&
+             (trial->match != MATCH_BUILD_ID || trial->is_assumed || !stands_alone(site)))
+        test_stated_calls(site, trial);
+    if (trial->match != MATCH_BUILD_ID || site->has_rival_builds)
+        test_bounds(site, trial);
+    if (!site->scene->options->force)  // The user says that those names are not to be trusted.
+        test_names(site, trial);
 }
 
 // Returns whether some trial is settled or has the evidence on its side.
@@ -111,12 +107,21 @@ static bool examine(struct site *site, size_t first, struct evidence *shared) {
             trial->verdict = VERDICT_SUPPORTED;
             return true;
         }
-        trial->evidence = gather_evidence(site, trial);
-        has_good_one |= supports(&trial->evidence, ENOUGH_CALLERS);
+        gather_evidence(site, trial);
+        has_good_one |= evidence_supports(&trial->evidence, ENOUGH_CALLERS);
         if (trial->reading.kind == READING_RUN_TIME && trial->fit >= FIT_PAGES)
-            add_evidence(shared, &trial->evidence);
+            evidence_add(shared, &trial->evidence);
     }
     return has_good_one;
+}
+
+// File systems reuse the inode of a file that was replaced, so its age counts too. The device is not compared:
+// on overlayfs and btrfs, stat(2) and the memory map give different ones.
+static bool has_recorded_inode(const struct site *site, const struct trial *trial) {
+    struct stat status;
+    return trial->source == SOURCE_DEFAULT && site->mapping->inode &&
+           stat(trial->binary->image->origin, &status) == 0 && status.st_ino == site->mapping->inode &&
+           time_in_nanoseconds(status.st_ctim) <= site->scene->profile->written_at;
 }
 
 static void try_binary(struct site *site, struct trial candidate, struct evidence *shared) {
@@ -128,6 +133,7 @@ static void try_binary(struct site *site, struct trial candidate, struct evidenc
         vec_push(&region->trials, candidate);
         return;
     }
+    candidate.has_inode = has_recorded_inode(site, &candidate);
     propose_readings(site, candidate);
     bool may_have_slid = binary->kind != KIND_FIXED && !region->is_adopted &&
                          (!site_is_ordinary(site) || binary->kind == KIND_KERNEL || candidate.match == MATCH_BUILD_ID);
@@ -155,49 +161,4 @@ void judge_binary(struct site *sites, size_t count, struct lead lead, enum match
                 trial->verdict = verdict_of(&sites[i], trial, &shared);
         }
     }
-}
-
-// Junk frames fail under every candidate, so one failure more counts only against a clean record.
-static bool beats(const struct trial *a, const struct trial *b, size_t locations) {
-    if (a->verdict != b->verdict)
-        return a->verdict > b->verdict;
-    uint32_t of_a = failures(&a->evidence), of_b = failures(&b->evidence);
-    if (of_a + 2 <= of_b || of_b + 2 <= of_a || !of_a != !of_b)
-        return of_a < of_b;
-    if ((a->placed == locations) != (b->placed == locations))
-        return a->placed == locations;
-    return a->source == SOURCE_GIVEN && b->source != SOURCE_GIVEN;
-}
-
-static bool is_beaten(const struct region *region, size_t first, const struct trial *trial) {
-    for (size_t i = first; i < region->trials.count; i++)
-        if (beats(&region->trials.items[i], trial, region->locations.count))
-            return true;
-    return false;
-}
-
-void choose_trials(struct region *region, size_t first) {
-    VEC(struct trial) winners = {0}, losers = {0};
-    for (size_t i = 0; i < region->trials.count; i++) {
-        const struct trial *trial = &region->trials.items[i];
-        if (i >= first && trial->verdict >= VERDICT_UNVERIFIED && !is_beaten(region, first, trial))
-            vec_push(&winners, *trial);
-        else
-            vec_push(&losers, *trial);
-    }
-    region->chosen = winners.count;
-    region->trials.count = 0;
-    vec_for (trial, &winners) {
-        vec_push(&region->trials, *trial);
-        // Builds of one name may differ in a corner only. Guesses of different names have nothing in common.
-        if (winners.count > MOST_TIED || (trial->match == MATCH_LAYOUT &&
-                                          !str_equal(trial->binary->image->name, winners.items[0].binary->image->name)))
-            region->reason = REASON_AMBIGUOUS;
-    }
-    vec_for (trial, &losers)
-        vec_push(&region->trials, *trial);
-    if (region->reason == REASON_AMBIGUOUS)
-        region->chosen = 0;
-    vec_deinit(&winners);
-    vec_deinit(&losers);
 }

@@ -1,7 +1,11 @@
 sources += files(
-  'evidence.c',
+  'bounds_evidence.c',
+  'call_evidence.c',
+  'callers.c',
+  'choose.c',
   'judge.c',
   'layout.c',
+  'name_evidence.c',
   'names.c',
   'orphans.c',
   'place.c',
@@ -11,4 +15,5 @@ sources += files(
   'repair.c',
   'slide.c',
   'stages.c',
+  'weight.c',
 )

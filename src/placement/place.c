@@ -156,12 +156,13 @@ static enum blank_reason reason_from_trials(const struct region *region) {
                                                    [VERDICT_MISFIT] = REASON_OTHER_LAYOUT,
                                                    [VERDICT_NOT_CODE] = REASON_OTHER_LAYOUT,
                                                    [VERDICT_REFUTED] = REASON_OTHER_CODE,
-                                                   [VERDICT_UNPROVEN] = REASON_UNPROVEN};
+                                                   [VERDICT_UNPROVEN] = REASON_UNPROVEN,
+                                                   [VERDICT_UNTESTABLE] = REASON_DEBUG_FILE_ONLY};
     const struct trial *best = NULL;
     vec_for (trial, &region->trials) {
         if (trial->match == MATCH_BUILD_ID)
             return REASON_UNPLACEABLE;
-        if (trial->match != MATCH_LAYOUT && trial->verdict <= VERDICT_UNPROVEN &&
+        if (trial->match != MATCH_LAYOUT && trial->verdict < VERDICT_UNVERIFIED &&
             (!best || trial->verdict > best->verdict))
             best = trial;
     }

@@ -5,6 +5,7 @@
 #include "mapping/normalize.h"
 #include "placement/reading.h"
 #include "placement/reason.h"
+#include "placement/weight.h"
 #include "search/search.h"
 
 // How a binary came to be considered.
@@ -18,14 +19,6 @@ enum fit {
     FIT_BYTES,   // It is a code segment to the byte.
 };
 
-// Each pair counts distinct things that could be tested, and those that failed.
-struct evidence {
-    uint32_t callers, bad_callers;  // Return addresses, which must follow a call.
-    uint32_t longest_bad_run;       // Of those, by address. A stale build fails from its first change on.
-    uint32_t calls, bad_calls;      // Direct calls, which must lead to the function of the next frame.
-    uint32_t names, bad_names;      // Names that the profile has already.
-};
-
 // From worst to best.
 enum verdict {
     VERDICT_OTHER_BUILD_ID,
@@ -33,6 +26,7 @@ enum verdict {
     VERDICT_NOT_CODE,
     VERDICT_REFUTED,
     VERDICT_UNPROVEN,    // Nothing speaks against it, but it needs evidence for it, and has none.
+    VERDICT_UNTESTABLE,  // It is a debug-only file, and the stacks could test only the file that ran.
     VERDICT_UNVERIFIED,  // This and the next are good enough to use.
     VERDICT_SUPPORTED,
 };
@@ -45,6 +39,7 @@ struct trial {
     struct reading reading;
     enum fit fit;
     bool is_assumed;  // The reading is only a possibility until evidence supports it.
+    bool has_inode;   // The file has the inode that the memory map states, and has not changed since.
     uint32_t placed;  // The locations that it puts in code.
     struct evidence evidence;
     enum verdict verdict;

@@ -69,17 +69,19 @@ void add_reading(const struct site *site, struct trial trial, struct reading rea
 // slide.c: the same for the load addresses under which most return addresses follow a call.
 void propose_slides(struct site *site, struct trial candidate);
 
-// evidence.c
+// callers.c: fills `site->callers`, and `scene->calls` if there are any. The next two need that.
 const span_list *site_callers(struct site *site);
-bool follows_call(const struct binary *binary, uint64_t link, branch_list *scratch, struct branch *out);
-struct evidence gather_evidence(struct site *site, const struct trial *trial);
+// The frame that the kernel interrupted is no caller, and neither is a leaf that the profiler has repeated.
+bool is_call(const struct scene *scene, uint32_t caller, uint32_t callee);
+// HASH_MAP_ABSENT if the location never stands above a call.
+uint32_t first_callee(const struct scene *scene, uint32_t caller);
+
 // reach.c: whether the function at `from` may call or jump to `to`, within a few steps.
 bool may_reach(const struct binary *binary, const struct function_symbol *from, const struct function_symbol *to);
 
-// judge.c
-// Tries one binary on the sites of one name and ID, which lend each other their evidence.
+// judge.c: tries one binary on the sites of one name and ID, which lend each other their evidence.
 void judge_binary(struct site *sites, size_t count, struct lead lead, enum match match);
-// Moves the best usable trials from `first` on to the front, and sets `chosen`.
+// choose.c: moves the best usable trials from `first` on to the front, and sets `chosen`.
 void choose_trials(struct region *region, size_t first);
 
 // stages.c: tries the candidates for sites of one name and ID, the best vouched for first, until each has a winner.

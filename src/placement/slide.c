@@ -1,6 +1,6 @@
 // Recovers a load address that was never recorded. A loader moves a binary by whole pages, so a return address
 // keeps its low bits. Each one votes for every slide that puts it after a call, and the true slide gets all votes.
-#include "placement/site.h"
+#include "placement/evidence.h"
 
 enum { PAGE = 4096, MOST_VOTERS = 128, FEWEST_VOTES = 4, SLIDES_TRIED = 4 };
 #define LARGEST_CODE ((uint64_t)1 << 31)

@@ -43,7 +43,7 @@ static void close_sites(struct inquiry *inquiry) {
 
 // A binary that an earlier stage has turned down on better terms need not be tried again.
 static bool was_tried(const struct region *region, const struct binary *binary, enum match match) {
-    for (enum verdict verdict = 0; verdict <= VERDICT_UNPROVEN; verdict++)
+    for (enum verdict verdict = 0; verdict < VERDICT_UNVERIFIED; verdict++)
         if (has_verdict(region, verdict, binary))
             return match != MATCH_FORCED;
     return false;

@@ -60,6 +60,7 @@ static bool parse_kernel_form(struct str rest, struct mapping *out) {
         !str_parse_decimal(scan_word(&rest), &number))
         return false;
     out->offset = offset;
+    out->inode = number;
     out->filename = str_trim(rest);
     return true;
 }

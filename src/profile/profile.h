@@ -23,6 +23,7 @@ struct mapping {
     struct str filename, build_id;  // They must live as long as the profile: its arena will do.
     bool has_functions, has_filenames, has_line_numbers, has_inline_frames;
     unknown_fields unknown;
+    uint64_t inode;  // As a memory map states it, or 0. profile.proto has no field for it.
 };
 
 struct function {
@@ -56,6 +57,7 @@ struct location_use {
 // A zeroed profile is empty and ready.
 struct profile {
     const char *format;  // What it was read from, for people: PROFILE_FORMAT_PPROF and so on.
+    int64_t written_at;  // As file_modified_at() gives it for the file that it was read from.
     struct arena arena;
     struct string_pool strings;
     struct buffer samples;

@@ -28,6 +28,9 @@ static const struct reason_words reasons[REASON_COUNT] = {
                            SUPPLY "; or, if you know better, force it with --use NAME=FILE"},
     [REASON_UNPROVEN] = {"unproven", "a file may be the one, but there is too little evidence that it ran",
                          "if it did, vouch for it with --binary-path, --sysroot or --use NAME=FILE"},
+    [REASON_DEBUG_FILE_ONLY] =
+        {"debug-file-only", "only a debug file was found, and nothing shows that it is of this build",
+         "add the file that ran, even stripped, with --binary-path; or vouch for it with --use NAME=FILE"},
     [REASON_NO_BUILD_ID] = {"no-build-id", "the mapping has no build ID, and --require-build-id was given",
                             "link with --build-id and use a profiler that records it, or drop the option"},
     [REASON_AMBIGUOUS] = {"ambiguous", "several builds or readings fit equally well, and they disagree",
@@ -98,11 +101,16 @@ void describe_evidence(const struct trial *trial, struct buffer *out) {
     if (trial->fit >= FIT_PAGES && trial->reading.kind != READING_ANCHOR &&
         binary_identity(trial->binary)->format != FORMAT_SYMBOL_MAP)
         add_clause(out, start, "the layout fits");
-    add_count(out, start, e->callers, e->bad_callers, "return addresses follow a call");
+    if (trial->has_inode)
+        add_clause(out, start, "it has the recorded inode");
+    add_count(out, start, e->callers, e->bad_callers,
+              e->calls_are_stated ? "return addresses are call sites in its DWARF" : "return addresses follow a call");
     if (e->longest_bad_run > 2)
         buffer_format(out, " (%u in a row do not)", e->longest_bad_run);
     add_count(out, start, e->calls, e->bad_calls, "direct calls lead to the next frame");
     add_count(out, start, e->names, e->bad_names, "names in the profile agree");
+    if (e->bad_addresses || (e->bad_if_moved && !e->callers))
+        add_count(out, start, e->addresses, e->bad_addresses, "addresses can be those of instructions");
     if (!e->callers && trial->verdict != VERDICT_SUPPORTED)
         add_clause(out, start,
                    binary_knows_branches(trial->binary) ? "there are no callers to test"
@@ -123,8 +131,9 @@ void describe_trial(const struct trial *trial, const struct region *region, stru
         buffer_append_str(out, STR("its segments do not fit the mapping and its addresses"));
     } else {
         bool is_chosen = (size_t)(trial - region->trials.items) < region->chosen;
-        static const char *const results[] = {[VERDICT_REFUTED] = "refused", [VERDICT_UNPROVEN] = "unproven"};
-        const char *result = trial->verdict <= VERDICT_UNPROVEN ? results[trial->verdict]
+        static const char *const results[] = {
+            [VERDICT_REFUTED] = "refused", [VERDICT_UNPROVEN] = "unproven", [VERDICT_UNTESTABLE] = "unproven"};
+        const char *result = trial->verdict < VERDICT_UNVERIFIED ? results[trial->verdict]
                              : region->reason == REASON_AMBIGUOUS || (is_chosen && region->chosen > 1) ? "tied"
                              : is_chosen ? words_for_confidence(trial)
                                          : "another fits better";

@@ -24,13 +24,20 @@ static enum entry_kind kind_of(uint64_t tag) {
     case DW_TAG_catch_block:
     case DW_TAG_with_stmt:
         return ENTRY_BLOCK;
+    case DW_TAG_call_site:
+    case DW_TAG_GNU_call_site:
+        return ENTRY_CALL_SITE;
     default:
         return ENTRY_OTHER;
     }
 }
 
 // FIELD_COUNT for an attribute that psym does not need.
-static enum field field_of(uint64_t attribute) {
+static enum field field_of(enum entry_kind kind, uint64_t attribute) {
+    if (kind == ENTRY_CALL_SITE)
+        return attribute == DW_AT_call_return_pc || attribute == DW_AT_low_pc ? FIELD_LOW_PC : FIELD_COUNT;
+    if (kind != ENTRY_FUNCTION && kind != ENTRY_INLINED_CALL && kind != ENTRY_UNIT)
+        return FIELD_COUNT;
     switch (attribute) {
     case DW_AT_name:
         return FIELD_NAME;
@@ -160,7 +167,6 @@ static void put_field(struct buffer *out, enum field field, uint64_t form, int s
 
 static void restate_attributes(struct abbreviations *table, struct cursor *c, struct shape *shape) {
     struct buffer *out = &table->restated;
-    bool has_fields = shape->kind == ENTRY_FUNCTION || shape->kind == ENTRY_INLINED_CALL || shape->kind == ENTRY_UNIT;
     size_t filler = 0;
     for (;;) {
         uint64_t attribute = cursor_uleb(c), form = cursor_uleb(c);
@@ -170,7 +176,7 @@ static void restate_attributes(struct abbreviations *table, struct cursor *c, st
         if (!form)
             break;
         int size = size_of_form(form, table->encoding);
-        enum field field = has_fields ? field_of(attribute) : FIELD_COUNT;
+        enum field field = field_of(shape->kind, attribute);
         bool is_field = field != FIELD_COUNT && !shape->forms[field] && size <= 8 &&
                         (size != SIZE_IS_OTHER || form == DW_FORM_string || form == DW_FORM_sdata);
         // libdwarf follows these two itself.

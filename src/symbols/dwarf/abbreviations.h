@@ -45,6 +45,7 @@ enum entry_kind {
     ENTRY_FUNCTION,
     ENTRY_INLINED_CALL,
     ENTRY_BLOCK,
+    ENTRY_CALL_SITE,  // Its only field is the return address, as FIELD_LOW_PC.
 };
 
 // What all entries with one code have in common.

@@ -1,0 +1,69 @@
+#include "placement/evidence.h"
+
+enum { MOST_ADDRESSES = 2048, X86_CALL_BYTES = 5, FUNCTION_ALIGNMENT = 16 };
+
+// Whether the address lies in the padding that aligns a function after another. Some profilers step back from
+// every address, and so from a function's entry into the last byte before it.
+static bool is_in_padding(const struct binary *binary, uint64_t link) {
+    struct function_symbol function;
+    uint64_t before = link - link % FUNCTION_ALIGNMENT, next = before + FUNCTION_ALIGNMENT;
+    return link + 1 != next && !binary_function_at(binary, link, &function) &&
+           !binary_function_at(binary, link - 1, &function) && binary_function_at(binary, before, &function) &&
+           binary_function_at(binary, next, &function) && function.entry == next;
+}
+
+// Bytes that look like a call to a function's entry are one. Its last byte is where profilers step back to.
+static bool is_within_call(const struct binary *binary, uint64_t link, branch_list *scratch) {
+    struct function_symbol target;
+    binary_read_branches(binary, link + 2, link + X86_CALL_BYTES - 1, scratch);
+    vec_for (branch, scratch)
+        if (branch->kind == BRANCH_CALL && binary_function_at(binary, branch->target, &target) &&
+            target.entry == branch->target)
+            return true;
+    return false;
+}
+
+struct examination {
+    const struct binary *binary;
+    bool knows_padding, knows_calls;
+    struct hash_map failed_at;
+    branch_list scratch;
+};
+
+static void examination_deinit(struct examination *e) {
+    hash_map_deinit(&e->failed_at);
+    vec_deinit(&e->scratch);
+}
+
+// Assembly may run through its padding, or state too small a size. So each place fails only once.
+static bool fails_anew(struct examination *e, uint64_t link) {
+    uint32_t number = (uint32_t)e->failed_at.count;
+    return ((e->knows_padding && is_in_padding(e->binary, link)) ||
+            (e->knows_calls && is_within_call(e->binary, link, &e->scratch))) &&
+           hash_map_add(&e->failed_at, link / FUNCTION_ALIGNMENT, number) == number;
+}
+
+void test_bounds(const struct site *site, struct trial *trial) {
+    const struct binary *binary = trial->binary;
+    const struct region *region = site_region(site);
+    struct examination actual = {binary,
+                                 binary_has_all_symbols(binary) && binary_identity(binary)->format == FORMAT_ELF,
+                                 binary_knows_branches(binary) && binary_identity(binary)->machine != MACHINE_AARCH64};
+    struct examination moved = actual;
+    size_t count = region->locations.count < MOST_ADDRESSES ? region->locations.count : MOST_ADDRESSES;
+    if (!site->scene->profile->samples.size)  // Addresses that someone has typed may lie anywhere.
+        return;
+    for (size_t i = 0; i < count && (actual.knows_padding || actual.knows_calls); i++) {
+        uint32_t location = region->locations.items[i * region->locations.count / count];
+        const struct location_use *use = &site->scene->profile->uses[location];
+        uint64_t link;
+        if (!use->is_used || (use->is_caller && binary_knows_branches(binary)) ||
+            !site_locate(site, trial, location, &link))
+            continue;
+        trial->evidence.addresses++;
+        trial->evidence.bad_addresses += fails_anew(&actual, link);
+        trial->evidence.bad_if_moved += fails_anew(&moved, link + FUNCTION_ALIGNMENT);
+    }
+    examination_deinit(&actual);
+    examination_deinit(&moved);
+}
