@@ -6,7 +6,7 @@ build_packages=(
     libdwarf-dev libelf-dev libiberty-dev libisal-dev libjson-c-dev liblzma-dev libpcre2-dev
     libprotobuf-c-dev libxxhash-dev libzstd-dev zlib1g-dev libdebuginfod-dev
 )
-example_packages=(libgoogle-perftools-dev)
+example_packages=(libc6-dbg libgoogle-perftools-dev)
 packaging_packages=(git dpkg-dev make nasm xz-utils)
 lint_packages=(clang-format clang-tidy flake8 shellcheck python3-mypy)
 fixture_packages=(g++ clang lld mold 'binutils-gold|binutils' llvm rustc golang-go dwz elfutils xz-utils zstd)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from support import oracle, variants
 from support.pprofio import Mapping
 from support.program import Program, program
 from support.recording import record, record_leaves
-from support.tools import fixture, tool
+from support.tools import ROOT, fixture, tool
 
 HEADER_BYTES = {"x86_64": 0, "arm64": 0x800}  # From _text to _stext.
 
@@ -96,11 +97,9 @@ def test_a_modules_variables_and_start_up_code_do_not_name_its_code(psym):
 
 @pytest.mark.parametrize("name", ["[vdso]", "linux-vdso.so.1"])
 def test_a_saved_vdso(psym, name):
-    start, end = (int(number, 16) for number in
-                  re.search(r"(\w+)-(\w+) .*\[vdso\]", Path("/proc/self/maps").read_text()).groups())
-    with open("/proc/self/mem", "rb", buffering=0) as memory:
-        memory.seek(start)
-        (psym.bin / "saved").write_bytes(memory.read(end - start))
+    recipe = re.search(r"```python(.*?)```", (ROOT / "docs/blank-frames.md").read_text(), re.S)[1]
+    tool(sys.executable, "-c", recipe, cwd=psym.bin)
+    (psym.bin / "vdso.so").rename(psym.bin / "saved")
     vdso = Program(psym.bin / "saved")
     address = next(symbol.address for symbol in vdso.functions if symbol.name.endswith("clock_gettime"))
     output = psym.symbolize(record_leaves(vdso, [address], name=name)).profile

@@ -113,6 +113,7 @@ bool settings_parse(int argc, char **argv, struct settings *out, struct error *e
     }
     while (optind < argc)
         vec_push(&out->arguments, str_from(argv[optind++]));
+    out->wants_help |= argc == 2 && strcmp(argv[1], "help") == 0;
     complete(out);
     return true;
 }

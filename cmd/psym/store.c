@@ -38,7 +38,7 @@ static void print_outcome(const struct settings *settings, struct add_outcome *o
     print_group(settings, &outcome->incomplete, "stored with only some of their source lines",
                 "before deleting them, add them again with what is missing");
     text_print_message("added %zu %s (%s) to %s; %zu already there, %zu other %s skipped", outcome->added_count,
-                       plural(outcome->added_count, "binary", "binaries"),
+                       plural(outcome->added_count, "file", "files"),
                        listing_size(&outcome->arena, outcome->added_bytes).data, settings->job.search.store,
                        outcome->present_count, outcome->skipped_count, plural(outcome->skipped_count, "file", "files"));
 }

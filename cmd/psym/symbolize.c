@@ -5,11 +5,17 @@
 #include "base/text.h"
 #include "commands.h"
 
+static bool is_binary(const char *path) {
+    struct object *object = NULL;
+    struct error ignored;
+    enum object_status kind = object_open(path, 0, OBJECT_GIVEN, &object, &ignored);
+    object_close(object);
+    return kind == OBJECT_OPENED || kind == OBJECT_DAMAGED;
+}
+
 // As in pprof, the first of several arguments may be the main program. A bundle such as a .dSYM is searched instead.
 static bool take_binary(struct settings *settings) {
     struct str first = settings->arguments.items[0];
-    struct object *object = NULL;
-    struct error ignored;
     struct stat status;
     if (settings->arguments.count < 2 || stat(first.data, &status))
         return false;
@@ -17,12 +23,28 @@ static bool take_binary(struct settings *settings) {
         vec_push(&settings->job.search.paths, first);
         return true;
     }
-    enum object_status kind = object_open(first.data, 0, OBJECT_GIVEN, &object, &ignored);
-    object_close(object);
-    if (kind != OBJECT_OPENED && kind != OBJECT_DAMAGED)
+    if (!is_binary(first.data))
         return false;
     settings->job.search.main_binary = settings->job.placement.main_binary = first.data;
     return true;
+}
+
+// Says what was probably meant by several inputs, where there can be only one.
+static bool reject_inputs(const struct settings *settings, const route_list *routes, struct error *err) {
+    const char *first = routes->items[0].input, *last = vec_last(routes)->input;
+    struct stat status;
+    if (stat(first, &status))
+        return error_from_errno(err, first);
+    if (S_ISDIR(status.st_mode))
+        return error_set(err, "%s is a directory. To search it for binaries, say --binary-path %s", first, first);
+    if (is_binary(last))
+        return error_set(err, "%s is a binary. Put it before the profile, or say --binary-path %s", last, last);
+    if (settings->command == COMMAND_EXPLAIN)
+        return error_set(err, "explain takes one profile, and %s is no binary", first);
+    return error_set(err,
+                     "%s is no binary, and psym does not merge profiles. Run `psym PROFILE... --output-dir "
+                     "DIR`, then `pprof -proto -output=OUT DIR/*`",
+                     first);
 }
 
 static bool choose_outputs(struct settings *settings, route_list *routes, struct error *err) {
@@ -30,16 +52,10 @@ static bool choose_outputs(struct settings *settings, route_list *routes, struct
         return error_set(err, "-o and --output-dir exclude each other");
     if (settings->output_directory)
         return routes_into_directory(routes, settings->output_directory, settings->job.format, &settings->arena, err);
-    if (routes->count > 1 && access(routes->items[0].input, F_OK) != 0)
-        return error_from_errno(err, routes->items[0].input);
-    if (settings->command == COMMAND_EXPLAIN)
-        return routes->count == 1 ||
-               error_set(err, "explain takes one profile, and %s is no binary", routes->items[0].input);
     if (routes->count > 1)
-        return error_set(err,
-                         "%s is no binary, and psym does not merge profiles. Run `psym PROFILE... --output-dir "
-                         "DIR`, then `pprof -proto -output=OUT DIR/*`",
-                         routes->items[0].input);
+        return reject_inputs(settings, routes, err);
+    if (settings->command == COMMAND_EXPLAIN)
+        return true;
     if (!settings->output && settings->job.format == OUTPUT_PPROF && isatty(STDOUT_FILENO))
         return error_set(err, "a profile is not for a terminal: name a file with -o");
     routes->items[0].output = settings->output ? settings->output : "-";
@@ -85,6 +101,7 @@ static enum exit_status write_report(const struct settings *settings, const stru
 }
 
 static enum exit_status conclude(const struct settings *settings, struct report *report) {
+    report_check_given_files(report, &settings->job.placement);
     report_check_coverage(report, settings->min_coverage);
     vec_for (glob, &settings->required)
         report_check_required(report, glob->data);

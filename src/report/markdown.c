@@ -72,7 +72,8 @@ void report_write_markdown(const struct report *report, struct buffer *out) {
         buffer_append_str(out, STR("\n| Binary | Frames | Named | Source | Evidence | Blank frames | Remedy |\n"
                                    "|---|--:|--:|---|---|---|---|\n"));
     for (size_t i = 0; i < report->outcomes.count && i < MOST_ROWS; i++)
-        append_binary(out, &report->outcomes.items[i], tally_counted(&report->tally));
+        if (tally_counted(&report->outcomes.items[i].tally).locations)
+            append_binary(out, &report->outcomes.items[i], tally_counted(&report->tally));
     if (report->outcomes.count > MOST_ROWS)
         buffer_format(out, "\nThe JSON report lists %zu more binaries.\n", report->outcomes.count - MOST_ROWS);
     append_profiles(out, report);

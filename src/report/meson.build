@@ -5,5 +5,6 @@ sources += files(
   'markdown.c',
   'report.c',
   'summary.c',
+  'unused.c',
   'words.c',
 )

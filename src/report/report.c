@@ -77,6 +77,15 @@ static void add_rule(struct outcome *outcome, const char *name) {
     vec_push(&outcome->rules, str_from(name));
 }
 
+// Distributions name a debug file after the build ID less its first byte, which would be taken for the ID.
+static void describe_missing_debug_file(const struct outcome *outcome, struct str debuglink, struct buffer *out) {
+    buffer_append_str(out, STR("it has no source lines: no debug file was found"));
+    if (outcome->file_id.size)
+        buffer_format(out, " with build ID %s", outcome->file_id.data);
+    if (!outcome->file_id.size || !str_contains(debuglink, str_drop(outcome->file_id, 2)))
+        buffer_format(out, " (it asks for %s)", debuglink.data);
+}
+
 static void describe_file(struct report *report, struct outcome *outcome, const struct trial *trial,
                           const struct resolver *resolver) {
     const struct binary *binary = trial->binary;
@@ -84,6 +93,9 @@ static void describe_file(struct report *report, struct outcome *outcome, const 
     describe_evidence(trial, &text);
     outcome->evidence = keep_buffer(report, &text);
     outcome->file = report_keep(report, str_from(binary->image->origin));
+    struct arena arena = {0};
+    outcome->file_id = report_keep(report, str_to_hex(&arena, binary_identity(binary)->build_id));
+    arena_deinit(&arena);
     outcome->debug_file = report_keep(report, str_from(binary->debug == binary->image ? NULL : binary->debug->origin));
     outcome->found_by = words_for_match(trial);
     outcome->confidence = words_for_confidence(trial);
@@ -95,8 +107,7 @@ static void describe_file(struct report *report, struct outcome *outcome, const 
     if (binary_identity(binary)->needs_pdb)
         outcome->problem = STR("its source lines are in a PDB file, which psym does not read");
     if (binary_identity(binary)->debuglink.size) {
-        buffer_format(&text, "its debug file %s is missing or stale, so it has no source lines",
-                      binary_identity(binary)->debuglink.data);
+        describe_missing_debug_file(outcome, binary_identity(binary)->debuglink, &text);
         outcome->problem = keep_buffer(report, &text);
     }
 }
@@ -149,6 +160,8 @@ static size_t outcome_of(struct report *report, const struct profile *profile, c
     struct buffer key = {0};
     buffer_append_counted(&key, mapping.filename);
     buffer_append_counted(&key, mapping.build_id);
+    if (!mapping.build_id.size && region->chosen)
+        buffer_append_counted(&key, str_from(region->trials.items[0].binary->image->origin));
     buffer_append_uleb(&key, report->by_mapping ? report->outcomes.count : 0);
     size_t number = string_pool_add(&report->outcome_keys, buffer_view(&key)) - 1;
     buffer_deinit(&key);
@@ -171,11 +184,20 @@ static void describe_region(struct report *report, struct outcome *outcome, cons
     }
     if (region->repair)
         add_rule(outcome, region->repair);
-    if (region->chosen && !outcome->file.size)
+    // An outcome of several regions is as sure as the least sure of them.
+    if (region->chosen &&
+        (!outcome->file.size || (strcmp(outcome->confidence, "unverified") != 0 &&
+                                 strcmp(words_for_confidence(region->trials.items), "unverified") == 0)))
         describe_file(report, outcome, &region->trials.items[0], resolver);
     bool is_doubtful = region->chosen != 1 && region->reason != REASON_NOT_CODE;
     if (!outcome->candidates.count || (is_doubtful && !outcome->detail.size))
         describe_candidates(report, outcome, region);
+}
+
+// The same for all outcomes of one name and build ID.
+static uint64_t binary_key(struct report *report, const struct outcome *outcome) {
+    return (uint64_t)string_pool_add(&report->texts, outcome->name) << 32 |
+           string_pool_add(&report->texts, outcome->build_id);
 }
 
 void report_add_profile(struct report *report, const struct profile *profile, const struct placement *placement,
@@ -194,10 +216,12 @@ void report_add_profile(struct report *report, const struct profile *profile, co
         if (tally_counted(&tally).locations)
             vec_push(&sampled, number);
         if (tally.with_lines.locations)
-            hash_map_add(&with_lines, number, 0);
+            hash_map_add(&with_lines, binary_key(report, &report->outcomes.items[number]), 0);
     }
-    vec_for (number, &sampled)
-        report->outcomes.items[*number].lacks_lines |= hash_map_get(&with_lines, *number) == HASH_MAP_ABSENT;
+    vec_for (number, &sampled) {
+        struct outcome *outcome = &report->outcomes.items[*number];
+        outcome->lacks_lines |= hash_map_get(&with_lines, binary_key(report, outcome)) == HASH_MAP_ABSENT;
+    }
     vec_deinit(&sampled);
     hash_map_deinit(&with_lines);
     add_tally(&report->tally, &whole);

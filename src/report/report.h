@@ -22,7 +22,7 @@ struct candidate {
     struct str result;  // The reading and its evidence, or why it lost.
 };
 
-// What became of a binary, or of one of its mappings.
+// What became of a binary, or of one of its mappings. Without a build ID, a name has one for each file that was used.
 struct outcome {
     struct str name, build_id;  // As the output has them.
     struct mapping recorded;
@@ -32,7 +32,7 @@ struct outcome {
     bool lacks_lines;  // In some profile it has samples, and none got a source line.
 
     // Of the file that was used. `file` is empty if there is none.
-    struct str file, debug_file, evidence;
+    struct str file, file_id, debug_file, evidence;
     const char *found_by, *confidence, *reading;
     bool has_all_symbols;
     struct str problem;  // What could not be read of it.
@@ -84,6 +84,9 @@ enum blank_reason tally_main_reason(const struct tally *tally);
 // gates.c: adds to `failed_gates`.
 void report_check_coverage(struct report *report, double least_percent);
 void report_check_required(struct report *report, const char *glob);
+
+// unused.c: adds to `warnings`, about BINARY and --use.
+void report_check_given_files(struct report *report, const struct placement_options *options);
 
 // Each appends a finished report in one form.
 void report_write_summary(const struct report *report, bool lists_all, struct buffer *out);

@@ -45,8 +45,16 @@ static const struct reason_words reasons[REASON_COUNT] = {
     [REASON_NOT_ASKED] = {"not-asked", "symbolization was turned off", "drop -symbolize=none"},
 };
 
+static bool is_of_the_system(struct str path) {
+    return str_starts_with(path, STR("/usr/lib")) || str_starts_with(path, STR("/lib")) ||
+           str_starts_with(path, STR("/usr/bin/"));
+}
+
 struct reason_words words_for_reason(enum blank_reason reason, const struct outcome *outcome) {
     struct reason_words words = reasons[reason];
+    if (reason == REASON_NO_SYMBOL && is_of_the_system(outcome->name))
+        words.remedy = "install its package's debug symbols (NAME-dbgsym, -dbg or -debuginfo), add them with "
+                       "--binary-path, or try --debuginfod";
     if (reason == REASON_NO_SYMBOL && outcome->has_all_symbols) {
         words.cause = "no function covers the addresses: they are padding, or code without symbols";
         words.remedy = "if they are many, give that code symbols and debug information";
@@ -54,7 +62,8 @@ struct reason_words words_for_reason(enum blank_reason reason, const struct outc
     if (reason == REASON_NOT_FOUND && str_starts_with(outcome->name, STR("[kernel")))
         words.remedy = "pass its vmlinux, or a copy of its /proc/kallsyms, with --binary-path";
     if (reason == REASON_NOT_FOUND && str_contains(outcome->name, STR("vdso")))
-        words.remedy = "save that machine's vDSO as vdso.so, and add its directory with --binary-path";
+        words.remedy =
+            "save that machine's vDSO as vdso.so, as blank-frames.md shows, and add its directory with --binary-path";
     return words;
 }
 

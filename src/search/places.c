@@ -9,14 +9,25 @@
 
 enum { MOST_PARENTS = 32 };
 
+// Joining a directory and a recorded path doubles a slash, and the user sees these paths.
+static void squeeze_slashes(char *path) {
+    char *end = path;
+    for (const char *next = path; *next; next++)
+        if (next[0] != '/' || next[1] != '/')
+            *end++ = *next;
+    *end = '\0';
+}
+
 void places_add(struct places *places, const char *format, ...) {
     char path[PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     int size = vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
-    if (size > 0 && size < PATH_MAX)
-        vec_push(&places->paths, str_copy(&places->arena, str_from(path)));
+    if (size <= 0 || size >= PATH_MAX)
+        return;
+    squeeze_slashes(path);
+    vec_push(&places->paths, str_copy(&places->arena, str_from(path)));
 }
 
 // "ab/cdef", as in a .build-id tree.
