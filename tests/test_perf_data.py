@@ -28,6 +28,8 @@ def record(psym, *options, to_pipe=False):
     if subprocess.run(["perf", "stat", "-e", "cpu-clock", "true"], capture_output=True).returncode:
         pytest.skip("perf is not permitted here; see kernel.perf_event_paranoid")
     result = subprocess.run(command, capture_output=True, env=perf_environment(psym), timeout=120)
+    if result.returncode and b"perf_event_paranoid" in result.stderr:
+        pytest.skip("this user may count events, but not record these; see kernel.perf_event_paranoid")
     assert result.returncode == 0, result.stderr
     if to_pipe:
         path.write_bytes(result.stdout)
