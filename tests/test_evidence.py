@@ -110,12 +110,12 @@ def test_enough_leaves_prove_a_file_at_the_recorded_path(psym):
     recording.assert_functions_right(psym.symbolize(recording).profile)
 
 
-def test_a_change_near_the_end_of_the_code_is_noticed(psym, words):
+@pytest.mark.parametrize("part", [slice(3), slice(-3, None)], ids=["lowest", "highest"])
+def test_a_few_callers_that_moved_at_either_end_of_the_code_are_noticed(psym, words, part):
     stacks = words.stacks(1000)
     callers = sorted({address for stack in stacks for address in stack[1:]})
     assert len(callers) > 12
-    # They lie where they would if three bytes had been inserted before them.
-    moved = [[address + 3 * (address in callers[-3:]) for address in stack[1:]] for stack in stacks]
+    moved = [[address + 3 * (address in callers[part]) for address in stack[1:]] for stack in stacks]
     recording = record(words, [[stack[0], *rest] for stack, rest in zip(stacks, moved)], build_id="")
     recording.assert_blank(psym.symbolize(recording).profile)
 

@@ -68,6 +68,7 @@ static void count_caller(struct examination *e, bool is_good) {
     struct evidence *evidence = &e->trial->evidence;
     evidence->callers++;
     evidence->bad_callers += !is_good;
+    evidence->first_bad_run += evidence->bad_callers == evidence->callers;
     evidence->final_bad_run = is_good ? 0 : evidence->final_bad_run + 1;
     if (evidence->final_bad_run > evidence->longest_bad_run)
         evidence->longest_bad_run = evidence->final_bad_run;

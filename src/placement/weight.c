@@ -5,7 +5,7 @@ enum {
     ENOUGH_BAD_IF_MOVED = 16,  // Even if only a third of the code has moved, some five addresses should fail.
     ADDRESSES_PER_ODDITY = 512,
     SHORTEST_TELLING_RUN = 4,
-    SHORTEST_TELLING_FINAL_RUN = 2,
+    SHORTEST_TELLING_OUTER_RUN = 2,
 };
 static const double TELLING_CHANCE = 0.005;
 
@@ -17,6 +17,7 @@ void evidence_add(struct evidence *sum, const struct evidence *more) {
     sum->callers += more->callers;
     sum->bad_callers += more->bad_callers;
     sum->longest_bad_run = larger(sum->longest_bad_run, more->longest_bad_run);
+    sum->first_bad_run = larger(sum->first_bad_run, more->first_bad_run);
     sum->final_bad_run = larger(sum->final_bad_run, more->final_bad_run);
     sum->calls += more->calls;
     sum->bad_calls += more->bad_calls;
@@ -41,9 +42,11 @@ static bool is_unlikely_run(const struct evidence *e, uint32_t length, uint32_t 
 }
 
 // Broken unwinding scatters its failures. In a stale build they are neighbours, since all code after a change moves.
+// So may all code before it, if the change shrinks a section in front of the code.
 static bool has_telling_run(const struct evidence *e) {
+    uint32_t outer_run = larger(e->first_bad_run, e->final_bad_run);
     return (e->longest_bad_run >= SHORTEST_TELLING_RUN && is_unlikely_run(e, e->longest_bad_run, e->callers)) ||
-           (e->final_bad_run >= SHORTEST_TELLING_FINAL_RUN && is_unlikely_run(e, e->final_bad_run, 1));
+           (outer_run >= SHORTEST_TELLING_OUTER_RUN && is_unlikely_run(e, outer_run, 1));
 }
 
 static bool has_too_many_bad_callers(const struct evidence *e) {

@@ -7,14 +7,14 @@
 
 // Each pair counts distinct things that could be tested, and those that failed.
 struct evidence {
-    uint32_t callers, bad_callers;      // Return addresses, which must follow a call.
-    uint32_t longest_bad_run;           // Of those, by address. A stale build fails from its first change on.
-    uint32_t final_bad_run;             // The run that ends with the highest.
-    uint32_t calls, bad_calls;          // Direct calls, which must lead to the function of the next frame.
-    uint32_t names, bad_names;          // Names that the profile has already.
-    uint32_t addresses, bad_addresses;  // The rest, which must not lie in padding or inside a call instruction.
-    uint32_t bad_if_moved;              // How many of those would fail if the code had moved a little.
-    bool calls_are_stated;              // The calls are known only from DWARF, which leaves some out.
+    uint32_t callers, bad_callers;          // Return addresses, which must follow a call.
+    uint32_t longest_bad_run;               // Of those, by address. A stale build fails from its first change on.
+    uint32_t first_bad_run, final_bad_run;  // The runs from the lowest on, and up to the highest.
+    uint32_t calls, bad_calls;              // Direct calls, which must lead to the function of the next frame.
+    uint32_t names, bad_names;              // Names that the profile has already.
+    uint32_t addresses, bad_addresses;      // The rest, which must not lie in padding or inside a call instruction.
+    uint32_t bad_if_moved;                  // How many of those would fail if the code had moved a little.
+    bool calls_are_stated;                  // The calls are known only from DWARF, which leaves some out.
 };
 
 void evidence_add(struct evidence *sum, const struct evidence *more);
