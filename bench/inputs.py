@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import random
+import re
 import shutil
 import struct
 import subprocess
@@ -108,9 +109,11 @@ def jvm_profiles(path: Path, profile_count: int) -> None:
 def random_addresses(debug_file: Path, address_count: int) -> list[int]:
     """Five to a function where there are enough functions, as in the workloads."""
     rng = random.Random(1)
-    starts = sorted({int(row.split()[0], 16) for row in workload.output_of(
-        str(ROOT / "peers/llvm/bin/llvm-nm"), "--defined-only", debug_file).splitlines() if row[17:18] in "tTW"})
-    hot = rng.sample(list(zip(starts, starts[1:])), min(len(starts) - 1, address_count // 5 + 1))
+    listing = workload.output_of(ROOT / "peers/llvm/bin/llvm-nm", "--print-size", "--defined-only", debug_file)
+    sizes = {int(start, 16): int(size, 16) for start, size in re.findall(r"^(\w+) (\w+) [tTW] ", listing, re.M)}
+    starts = sorted(sizes)  # Mach-O states no sizes.
+    functions = [(start, start + sizes[start] if sizes[start] else after) for start, after in zip(starts, starts[1:])]
+    hot = rng.sample(functions, min(len(functions), address_count // 5 + 1))
     return [rng.randrange(*rng.choice(hot)) for _ in range(address_count)]
 
 

@@ -13,6 +13,7 @@ struct address_lookup {
     const struct symbolize_options *options;
     struct resolve_options resolve;
     struct search *search;
+    struct resolver *resolver;
     struct buffer maps;
     int64_t maps_written_at;
     struct binary *binary;
@@ -71,6 +72,7 @@ struct address_lookup *address_lookup_open(const struct lookup_target *target, c
     struct address_lookup *lookup = memory_zeroed(1, sizeof *lookup);
     *lookup = (struct address_lookup){target, options, options->resolve, search_open(&options->search)};
     lookup->resolve.keeps_binaries_ready = true;
+    lookup->resolver = resolver_open(&lookup->resolve);
     if (target->maps ? read_maps(lookup, err) : find_binary(lookup, err))
         return lookup;
     address_lookup_close(lookup);
@@ -78,6 +80,7 @@ struct address_lookup *address_lookup_open(const struct lookup_target *target, c
 }
 
 void address_lookup_close(struct address_lookup *lookup) {
+    resolver_close(lookup->resolver);
     search_close(lookup->search);
     buffer_deinit(&lookup->maps);
     free(lookup);
@@ -126,7 +129,7 @@ bool address_lookup_run(struct address_lookup *lookup, const uint64_t *addresses
         place(&profile, path_directory(str_from(lookup->target->maps)), lookup->search, &lookup->options->placement,
               &placement);
     }
-    struct resolver *resolver = resolver_open(&lookup->resolve);
+    struct resolver *resolver = lookup->resolver;
     resolver_want(resolver, &profile, &placement);
     resolver_look_up(resolver);
     bool is_sound = !search_discard_damaged(lookup->search) ||
@@ -142,6 +145,6 @@ bool address_lookup_run(struct address_lookup *lookup, const uint64_t *addresses
     report_add_profile(report, &profile, &placement, resolver, reasons);
     placement_deinit(&placement);
     profile_deinit(&profile);
-    resolver_close(resolver);
+    resolver_start_over(resolver);
     return is_sound;
 }

@@ -1,6 +1,8 @@
 """psym lookup: frames for addresses, without a profile."""
 
+import random
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -106,3 +108,21 @@ def test_a_file_that_contradicts_the_memory_map_is_refused(psym):
     maps = psym.write(memory_map(load).encode(), "maps")
     result = psym.run("lookup", "--maps", maps, hex(load.address(load.program.function("main").address)))
     assert not printed_frames(result.stdout) and "many-pages" in result.stderr
+
+
+@pytest.mark.parametrize("build", ["words/lto-gcc", "shapes/clang", "split/clang-dwarf5"])
+def test_a_co_process_gives_the_answers_of_one_batch(psym, build):
+    binary = program(build)
+    addresses = [hex(at) for at in binary.instructions()[::7] + [0, binary.functions[0].address - 1]]
+    random.Random(build).shuffle(addresses)
+    answers = b""
+    with psym.start("lookup", binary.path, stdin=subprocess.PIPE) as process:
+        for address in addresses:
+            process.stdin.write(f"{address}\n".encode())
+            process.stdin.flush()
+            while (line := process.stdout.readline()).endswith(b"\tinlined\n"):
+                answers += line
+            answers += line
+        process.communicate()
+    assert b"\tinlined\n" in answers
+    assert answers == psym.run("lookup", binary.path, *addresses).output

@@ -9,7 +9,7 @@ struct resolver *resolver_open(const struct resolve_options *options) {
     return resolver;
 }
 
-void resolver_close(struct resolver *resolver) {
+void resolver_start_over(struct resolver *resolver) {
     vec_for (lookup, &resolver->lookups) {
         hash_map_deinit(&lookup->by_address);
         vec_deinit(&lookup->addresses);
@@ -19,6 +19,12 @@ void resolver_close(struct resolver *resolver) {
         vec_deinit(&lookup->functions);
     }
     vec_deinit(&resolver->lookups);
+    resolver->has_started_over = true;
+}
+
+void resolver_close(struct resolver *resolver) {
+    resolver_start_over(resolver);
+    function_cache_deinit(&resolver->cache);
     spellings_deinit(&resolver->spellings);
     free(resolver);
 }
@@ -53,7 +59,7 @@ void resolver_want(struct resolver *resolver, const struct profile *profile, con
     }
     vec_for (function, &profile->functions)
         if (wants_demangling(resolver, profile, function))
-            string_pool_add(&resolver->spellings.names, profile_string(profile, function->system_name));
+            spellings_add(&resolver->spellings, profile_string(profile, function->system_name));
 }
 
 // `*first` leads to the functions of the frame's name.
@@ -66,8 +72,7 @@ static uint32_t function_of(struct resolver *resolver, struct lookup *lookup, co
         if (known->file == frame->position.file && known->start_line == frame->start_line)
             return next - 1;
     }
-    struct str name = string_pool_get(&lookup->table.strings, frame->name);
-    uint32_t spelling = may_be_mangled(name) ? string_pool_borrow(&resolver->spellings.names, name) : 0;
+    uint32_t spelling = spellings_add(&resolver->spellings, string_pool_get(&lookup->table.strings, frame->name));
     vec_push(&lookup->functions,
              (struct known_function){frame->name, frame->position.file, frame->start_line, spelling, *first});
     *first = (uint32_t)lookup->functions.count;
@@ -157,8 +162,12 @@ static void read_small_binaries(struct resolver *resolver) {
 }
 
 static void look_up_binary(struct resolver *resolver, struct lookup *lookup) {
+    enum { MOST_FROM_CACHE = 4 };  // Each miss is read by itself, so more are faster together.
     span_list sorted = sorted_addresses(lookup);
-    if (!resolver->options->symbols_only && !lookup->has_table)
+    bool needs_table = !resolver->options->symbols_only && !lookup->has_table;
+    if (needs_table && resolver->has_started_over && sorted.count <= MOST_FROM_CACHE)
+        function_cache_read(resolver, lookup);
+    else if (needs_table)
         read_table(resolver, lookup, spans_of(&sorted));
     gather_answers(resolver, lookup, spans_of(&sorted));
     vec_deinit(&lookup->table.rows);

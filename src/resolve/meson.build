@@ -1,1 +1,1 @@
-sources += files('fill.c', 'look_up.c', 'spellings.c', )
+sources += files('fill.c', 'function_cache.c', 'look_up.c', 'spellings.c')

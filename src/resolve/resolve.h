@@ -21,6 +21,8 @@ struct resolver;
 // `options` must outlive the resolver.
 struct resolver *resolver_open(const struct resolve_options *options);
 void resolver_close(struct resolver *resolver);
+// Forgets all addresses, so that others can be wanted. The profiles that were filled must be gone.
+void resolver_start_over(struct resolver *resolver);
 
 void resolver_want(struct resolver *resolver, const struct profile *profile, const struct placement *placement);
 void resolver_look_up(struct resolver *resolver);

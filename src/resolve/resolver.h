@@ -10,7 +10,9 @@ struct spellings {
     struct arena arena;
 };
 
-// Demangles every name in workers.
+// The number of `name`, which is copied. 0 if it cannot be mangled.
+uint32_t spellings_add(struct spellings *spellings, struct str name);
+// Demangles, in workers, the names that were added since the last call.
 void spellings_demangle(struct spellings *spellings, enum demangle_mode mode);
 // `name` itself unless it was added before spellings_demangle().
 struct str spellings_readable(const struct spellings *spellings, struct str name);
@@ -45,11 +47,23 @@ struct lookup {
     struct frame_table table;  // Only its strings and its problem are kept.
 };
 
+// The frames of whole functions, for a resolver that is asked again and again.
+struct function_cache {
+    struct string_pool keys;  // A function's span, with its binary's number as the value.
+    str_list tables;          // Encoded. Item n belongs to key n + 1.
+};
+
 struct resolver {
     const struct resolve_options *options;
     VEC(struct lookup) lookups;  // By the binary's number.
     struct spellings spellings;
+    struct function_cache cache;
+    bool has_started_over;
 };
+
+// Fills the lookup's table from the cache, and the cache from the binary.
+void function_cache_read(struct resolver *resolver, struct lookup *lookup);
+void function_cache_deinit(struct function_cache *cache);
 
 // Whether the location's frames may be replaced, or added to.
 bool wants_frames(const struct resolver *resolver, const struct profile *profile, const struct location *location);

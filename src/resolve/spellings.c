@@ -43,12 +43,17 @@ static void demangle_range(struct demangling d) {
     buffer_deinit(&d.text);
 }
 
+uint32_t spellings_add(struct spellings *spellings, struct str name) {
+    return may_be_mangled(name) ? string_pool_add(&spellings->names, name) : 0;
+}
+
 void spellings_demangle(struct spellings *spellings, enum demangle_mode mode) {
+    size_t first = spellings->readable.count ? spellings->readable.count : 1;
     size_t count = string_pool_count(&spellings->names);
     while (spellings->readable.count < count)
         vec_push(&spellings->readable, (struct str){0});
     if (mode != DEMANGLE_NONE)
-        demangle_range((struct demangling){spellings, mode, 1, count, NAMES_PER_JOB});
+        demangle_range((struct demangling){spellings, mode, first, count, NAMES_PER_JOB});
 }
 
 struct str spellings_readable(const struct spellings *spellings, struct str name) {
