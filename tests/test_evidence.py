@@ -102,6 +102,14 @@ def test_leaves_that_were_all_stepped_back_do_not_refuse_the_right_file(psym, wo
     assert reasons(psym) <= {"supported", "unverified"}
 
 
+def test_leaves_within_instructions_do_not_outweigh_sound_callers(psym, words):
+    rng = random.Random(1)
+    anywhere = [[function.address + rng.randrange(function.size), *stack[1:]]
+                for stack in words.stacks(1000) for function in [words.function_at(stack[0])]]
+    recording = record(words, anywhere, build_id="")
+    recording.assert_right(psym.symbolize(recording).profile)
+
+
 def test_enough_leaves_prove_a_file_at_the_recorded_path(psym):
     binary = program("words/static")
     name = str(psym.install(binary, psym.root / "recorded/words"))

@@ -105,8 +105,14 @@ bool binary_states_calls_only(const struct binary *binary) {
     return !binary->image->identity.has_code && branch_machine_is_known(binary->image->identity.machine);
 }
 
-void binary_read_stated_calls(const struct binary *binary, struct spans code, branch_list *out) {
-    binary->image->source->read_stated_calls(binary->image, code, out);
+span_list binary_read_stated_calls(const struct binary *binary, struct spans code) {
+    struct frame_table table = {.wants_calls = true};
+    if (code.count)
+        binary->image->source->read_frames(binary->image, code, &table);
+    span_list calls = table.calls;
+    table.calls = (span_list){0};
+    frame_table_deinit(&table);
+    return calls;
 }
 
 void binary_read_frames(const struct binary *binary, struct spans addresses, struct frame_table *out) {

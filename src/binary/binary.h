@@ -35,9 +35,9 @@ bool binary_knows_branches(const struct binary *binary);
 void binary_read_branches(const struct binary *binary, uint64_t first, uint64_t last, branch_list *out);
 // Whether it is a debug-only file of a machine whose calls psym could otherwise read.
 bool binary_states_calls_only(const struct binary *binary);
-// For such a file: appends the calls that its DWARF states in the flat spans, by rising end. They are most of
-// the calls of optimized C and C++, and none of most other code. It takes about as long as binary_read_frames().
-void binary_read_stated_calls(const struct binary *binary, struct spans code, branch_list *out);
+// For such a file: the last byte of each call that its DWARF states within `code`, as a flat list for the caller to
+// free. GCC and Clang state most calls of optimized code. It takes as long as binary_read_frames().
+span_list binary_read_stated_calls(const struct binary *binary, struct spans code);
 
 struct frame {
     uint32_t name;  // A string number of the table that the frame was read from.

@@ -41,17 +41,6 @@ static void read_branches(struct part *part, uint64_t first, uint64_t last, bran
     object_read_branches(file_of(part)->object, first, last, out);
 }
 
-static struct dwarf *dwarf_of(struct file_part *file) {
-    if (!file->dwarf)
-        file->dwarf = dwarf_reader_open(file->object, file->finder);
-    return file->dwarf;
-}
-
-static void read_stated_calls(struct part *part, struct spans wanted, branch_list *out) {
-    if (part->identity.has_dwarf && wanted.count)
-        dwarf_read_calls(dwarf_of(file_of(part)), wanted, out);
-}
-
 // The parts of `wanted` that no row of a finished table covers.
 static span_list find_gaps(const struct frame_table *table, struct spans wanted) {
     span_list gaps = {0};
@@ -68,7 +57,9 @@ static span_list find_gaps(const struct frame_table *table, struct spans wanted)
 static void read_frames(struct part *part, struct spans wanted, struct frame_table *out) {
     struct file_part *file = file_of(part);
     if (part->identity.has_dwarf) {
-        dwarf_read_frames(dwarf_of(file), wanted, out);
+        if (!file->dwarf)
+            file->dwarf = dwarf_reader_open(file->object, file->finder);
+        dwarf_read_frames(file->dwarf, wanted, out);
     } else if (debug_map_is_present(file->object)) {
         debug_map_read_frames(file->object, file->finder, wanted, out);
         frame_table_finish(out);
@@ -109,7 +100,7 @@ static void close_part(struct part *part) {
 }
 
 struct part *file_part_open(struct object *object, const struct companion_finder *finder) {
-    static const struct part_source source = {function_at, read_branches, read_stated_calls, read_frames, file_crc,
+    static const struct part_source source = {function_at, read_branches, read_frames, file_crc,
                                               check,       rest,          close_part};
     struct file_part *file = memory_zeroed(1, sizeof *file);
     *file = (struct file_part){.part = {.identity = object->identity, .origin = object->path, .source = &source},

@@ -24,10 +24,8 @@ struct part_source {
     const struct function_symbol *(*function_at)(struct part *part, uint64_t address);
     // As object_read_branches().
     void (*read_branches)(struct part *part, uint64_t first, uint64_t last, branch_list *out);
-    // Only for a part without code. As dwarf_read_calls().
-    void (*read_stated_calls)(struct part *part, struct spans wanted, branch_list *out);
     // Fills an empty table with rows that cover what is known within `wanted`, and finishes it.
-    // The table does not borrow from the part.
+    // The table does not borrow from the part. Only a part without code may be asked for its calls.
     void (*read_frames)(struct part *part, struct spans wanted, struct frame_table *out);
     // The CRC-32 of the whole file, as a .gnu_debuglink states it. False if it is not known.
     bool (*file_crc)(struct part *part, uint32_t *out);

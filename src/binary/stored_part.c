@@ -19,13 +19,20 @@ static void read_branches(struct part *part, uint64_t first, uint64_t last, bran
     branch_section_read(file_of(part), first, last, out);
 }
 
-static void read_stated_calls(struct part *part, struct spans wanted, branch_list *out) {
+// They are the branches of a part without code.
+static void read_stated_calls(struct part *part, struct spans wanted, struct frame_table *out) {
+    branch_list calls = {0};
     for (size_t i = 0; i < wanted.count; i++)
-        branch_section_read(file_of(part), wanted.items[i].start + 1, wanted.items[i].end, out);
+        branch_section_read(file_of(part), wanted.items[i].start + 1, wanted.items[i].end, &calls);
+    vec_for (call, &calls)
+        vec_push(&out->calls, (struct span){call->end - 1, call->end, 0});
+    vec_deinit(&calls);
 }
 
 static void read_frames(struct part *part, struct spans wanted, struct frame_table *out) {
     frame_section_read(file_of(part), wanted, out);
+    if (out->wants_calls)
+        read_stated_calls(part, wanted, out);
     if (part->is_incomplete)
         frame_table_note(out, "%.*s", STR_ARG(file_of(part)->header.problem));
 }
@@ -50,7 +57,7 @@ static void close_part(struct part *part) {
 }
 
 struct part *stored_part_open(const char *path, struct error *err) {
-    static const struct part_source source = {function_at, read_branches, read_stated_calls, read_frames, file_crc,
+    static const struct part_source source = {function_at, read_branches, read_frames, file_crc,
                                               check,       rest,          close_part};
     struct stored_part *stored = memory_zeroed(1, sizeof *stored);
     if (!part_file_init(&stored->file, path, err)) {

@@ -39,11 +39,11 @@ bool snapshot_take(struct part *part, struct str source_hash, struct str name, s
     struct snapshot snapshot = {part,
                                 {.header = {.identity = part->identity, .source_hash = source_hash, .name = name}}};
     struct part_contents *contents = &snapshot.contents;
-    struct spans everything = {&(struct span){0, UINT64_MAX}, 1};
-    part->source->read_frames(part, everything, &contents->frames);
-    if (!part->identity.has_code)
-        part->source->read_stated_calls(part, everything, &contents->branches);
+    contents->frames.wants_calls = !part->identity.has_code;
+    part->source->read_frames(part, (struct spans){&(struct span){0, UINT64_MAX}, 1}, &contents->frames);
     part->source->rest(part);
+    vec_for (call, &contents->frames.calls)
+        vec_push(&contents->branches, (struct branch){.end = call->end, .kind = BRANCH_INDIRECT_CALL});
     threads_run(2, read_half, &snapshot);
     contents->header.problem = contents->frames.problem;
     bool is_taken =

@@ -108,46 +108,42 @@ void test_calls(struct site *site, struct trial *trial) {
     vec_deinit(&callers);
 }
 
-// The ends of the calls that are stated in the functions around some addresses.
+// The calls that are stated in the functions around some addresses.
 static span_list read_stated_calls(const struct binary *binary, const span_list *addresses) {
-    span_list functions = {0}, ends = {0};
+    span_list functions = {0};
     struct function_symbol function;
     vec_for (address, addresses)
         if (binary_function_at(binary, address->start, &function))
             vec_push(&functions, (struct span){function.start, function.end});
     span_list_flatten(&functions);
-    branch_list calls = {0};
-    binary_read_stated_calls(binary, spans_of(&functions), &calls);
-    vec_for (call, &calls)
-        vec_push(&ends, (struct span){call->end, call->end + 1});
-    vec_deinit(&calls);
+    span_list calls = binary_read_stated_calls(binary, spans_of(&functions));
     vec_deinit(&functions);
-    return ends;
+    return calls;
 }
 
-static bool has_end_in(const span_list *ends, uint64_t first, uint64_t last) {
-    size_t index = spans_seek(spans_of(ends), first);
-    return index < ends->count && ends->items[index].start <= last;
+static bool has_end_in(const span_list *calls, uint64_t first, uint64_t last) {
+    size_t index = spans_seek(spans_of(calls), first - 1);
+    return index < calls->count && calls->items[index].end <= last;
 }
 
 // A function that states no call says nothing. One that makes many calls through pointers fails only once.
 void test_stated_calls(struct site *site, struct trial *trial) {
     struct examination e = {site, trial};
-    span_list callers = select_callers(site, trial), ends = read_stated_calls(trial->binary, &callers);
+    span_list callers = select_callers(site, trial), calls = read_stated_calls(trial->binary, &callers);
     struct function_symbol function;
     uint64_t failed_function = 0;
     trial->evidence.calls_are_stated = true;
     vec_for (caller, &callers) {
-        if (has_end_in(&ends, caller->start, latest_end(trial->binary, caller->start))) {
+        if (has_end_in(&calls, caller->start, latest_end(trial->binary, caller->start))) {
             count_caller(&e, true);
         } else if (binary_function_at(trial->binary, caller->start, &function) && function.entry != failed_function &&
-                   has_end_in(&ends, function.start + 1, function.end) &&
+                   has_end_in(&calls, function.start + 1, function.end) &&
                    !is_excused(&e, (uint32_t)caller->value, caller->start)) {
             count_caller(&e, false);
             failed_function = function.entry;
         }
     }
     hash_map_deinit(&e.excused_callees);
-    vec_deinit(&ends);
+    vec_deinit(&calls);
     vec_deinit(&callers);
 }

@@ -3,8 +3,6 @@
 #include "placement/evidence.h"
 
 enum {
-    ENOUGH_CALLERS = 3,     // A wrong address follows a call about once in thirty times.
-    AMPLE_CALLERS = 8,      // Enough to outweigh a layout that is off, or a search among thousands of slides.
     SOME_BAD_IF_MOVED = 4,  // With so many, code that has moved passes once in fifty times.
 };
 

@@ -55,10 +55,9 @@ static bool has_too_many_bad_callers(const struct evidence *e) {
     return e->bad_callers >= 2 ? 4 * e->bad_callers > e->callers : e->bad_callers && e->callers <= 2;
 }
 
-// Only hand-written code and junk can fail in the build that ran, so one address tells unless callers contradict it.
+// Only hand-written code and made-up addresses fail in the build that ran, so one tells, unless callers speak for it.
 static bool has_too_many_bad_addresses(const struct evidence *e) {
-    bool has_clean_callers = e->callers > 2 && !e->bad_callers;
-    return e->bad_addresses > has_clean_callers + e->addresses / ADDRESSES_PER_ODDITY;
+    return e->bad_addresses > e->addresses / ADDRESSES_PER_ODDITY && (e->callers < AMPLE_CALLERS || e->bad_callers);
 }
 
 bool evidence_refutes(const struct evidence *e) {

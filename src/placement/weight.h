@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    ENOUGH_CALLERS = 3,  // A wrong address follows a call about once in thirty times.
+    AMPLE_CALLERS = 8,   // Enough to outweigh a layout that is off, or a search among thousands of slides.
+};
+
 // Each pair counts distinct things that could be tested, and those that failed.
 struct evidence {
     uint32_t callers, bad_callers;          // Return addresses, which must follow a call.

@@ -10,6 +10,7 @@ void frame_table_deinit(struct frame_table *table) {
     string_pool_deinit(&table->strings);
     vec_deinit(&table->scopes);
     vec_deinit(&table->rows);
+    vec_deinit(&table->calls);
     table->problem = (struct str){0};
 }
 
@@ -32,6 +33,8 @@ void frame_table_encode(const struct frame_table *table, struct buffer *out) {
     buffer_append_counted(out,
                           (struct str){(const char *)table->scopes.items, table->scopes.count * sizeof(struct scope)});
     buffer_append_counted(out, (struct str){(const char *)table->rows.items, table->rows.count * sizeof(struct row)});
+    vec_for (call, &table->calls)
+        buffer_append_uleb(out, call->start);
 }
 
 // How the numbers of an encoded table become those of the table that it joins.
@@ -79,6 +82,10 @@ bool frame_table_merge(struct frame_table *table, struct str encoded) {
         renumber_string(&numbers, &row.position.file);
         vec_push(&table->rows, row);
     }
+    while (cursor_left(&c) && !c.failed) {
+        uint64_t address = cursor_uleb(&c);
+        vec_push(&table->calls, (struct span){address, address + 1, 0});
+    }
     vec_deinit(&numbers.strings);
     if (c.failed || numbers.failed)
         table->rows.count = first_row;
@@ -118,6 +125,7 @@ void frame_table_finish(struct frame_table *table) {
     vec_deinit(&runs);
     vec_deinit(&table->rows);
     table->rows = sorted.rows;
+    span_list_flatten(&table->calls);
 }
 
 static int compare_address_to_row(const void *address, const void *item) {

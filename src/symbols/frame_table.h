@@ -38,6 +38,11 @@ struct frame_table {
     // The first thing that could not be read, such as a missing .dwo file, for people. Empty if nothing was amiss.
     // The store keeps it, so it must not say where a file lies on this machine.
     struct str problem;
+
+    // Set in an empty table, this asks for `calls`: the last byte of each call that DWARF states (DWARF 5, section
+    // 3.4). They are flat once the table is finished.
+    bool wants_calls;
+    span_list calls;
 };
 
 void frame_table_deinit(struct frame_table *table);

@@ -3,7 +3,6 @@ sources += files(
   'debug_map.c',
   'demangle.c',
   'dwarf/abbreviations.c',
-  'dwarf/call_sites.c',
   'dwarf/companions.c',
   'dwarf/dwarf.c',
   'dwarf/entry.c',

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/workers.h"
-#include "symbols/dwarf/call_sites.h"
 #include "symbols/dwarf/companions.h"
 #include "symbols/dwarf/unit_frames.h"
 #include "symbols/dwarf/unit_index.h"
@@ -22,7 +21,6 @@ struct dwarf {
 struct lookup {
     struct dwarf *dwarf;
     struct frame_table *out;
-    bool wants_calls;             // The rows stand for calls, and not for frames.
     const struct unit_job *jobs;  // Those of the running batch.
     size_t arrived;               // The bytes of .debug_info that the batch may read. 0 means all.
     struct hash_map done_early;   // The offsets of units.
@@ -55,13 +53,11 @@ static void read_unit(void *context, size_t index, struct buffer *result) {
     const struct unit_job *job = &lookup->jobs[index];
     if (lookup->arrived)
         dwarf->file.sections.bytes[DEBUG_INFO].size = lookup->arrived;
-    struct frame_table table = {0};
+    struct frame_table table = {.wants_calls = lookup->out->wants_calls};
     struct unit *unit = unit_open(&dwarf->file, job->offset), *split = NULL;
     if (!unit->failed && entry_has(unit->root, FIELD_DWO_NAME))
         split = companions_open_split(&dwarf->companions, unit, &table);
-    if (!unit->failed && lookup->wants_calls)
-        unit_read_call_sites(split ? split : unit, job->wanted, &table);
-    else if (!unit->failed)
+    if (!unit->failed)
         unit_read_frames(unit, split ? split : unit, job->wanted, &table);
     const struct unit *damaged = unit->failed ? unit : split && split->failed ? split : NULL;
     if (damaged) {  // Half a walk would show a line under the wrong function.
@@ -150,10 +146,10 @@ static void read_remaining_units(struct lookup *lookup, struct spans wanted, boo
     unit_jobs_deinit(&plan);
 }
 
-static void read_rows(struct dwarf *dwarf, struct spans wanted, bool wants_calls, struct frame_table *out) {
-    struct lookup lookup = {dwarf, out, wants_calls};
+void dwarf_read_frames(struct dwarf *dwarf, struct spans wanted, struct frame_table *out) {
+    struct lookup lookup = {.dwarf = dwarf, .out = out};
     // The order of the jobs shows only in how a table is numbered. That matters for whole ranges, which are stored.
-    bool in_any_order = wants_calls || (wanted.count && wanted.items[0].end - wanted.items[0].start == 1);
+    bool in_any_order = wanted.count && wanted.items[0].end - wanted.items[0].start == 1;
     if (!dwarf->is_loaded)
         load(&lookup, wanted, in_any_order);
     if (dwarf->is_readable)
@@ -164,16 +160,4 @@ static void read_rows(struct dwarf *dwarf, struct spans wanted, bool wants_calls
         read_remaining_units(&lookup, wanted, in_any_order);
     frame_table_finish(out);
     hash_map_deinit(&lookup.done_early);
-}
-
-void dwarf_read_frames(struct dwarf *dwarf, struct spans wanted, struct frame_table *out) {
-    read_rows(dwarf, wanted, false, out);
-}
-
-void dwarf_read_calls(struct dwarf *dwarf, struct spans wanted, branch_list *out) {
-    struct frame_table table = {0};
-    read_rows(dwarf, wanted, true, &table);
-    vec_for (row, &table.rows)
-        vec_push(out, (struct branch){.end = row->end, .kind = BRANCH_INDIRECT_CALL});
-    frame_table_deinit(&table);
 }

@@ -3,7 +3,7 @@
 // depend on which others are wanted, nor on the number of workers.
 #pragma once
 
-#include "object/branch.h"
+#include "object/object.h"
 #include "symbols/companion.h"
 #include "symbols/frame_table.h"
 
@@ -17,6 +17,3 @@ void dwarf_reader_close(struct dwarf *dwarf);
 // Adds rows that lie within `wanted` to an empty table, and finishes it. Sections are inflated and units indexed
 // on the first call, and kept for the next. What cannot be read is left out, and noted in the table.
 void dwarf_read_frames(struct dwarf *dwarf, struct spans wanted, struct frame_table *out);
-// Appends the calls that the DWARF states and whose last byte is in `wanted`, by rising end and without targets.
-// What cannot be read is left out.
-void dwarf_read_calls(struct dwarf *dwarf, struct spans wanted, branch_list *out);

@@ -21,6 +21,7 @@ struct walk {
     struct unit_scopes *out;
     VEC(struct level) levels;  // By inline depth. Level 0 is the unit.
     span_list ranges;
+    span_list calls;                          // The last byte of each, with the scope that states it.
     VEC(uint64_t) unsearched[HIDING_PLACES];  // The offsets of entries that have children.
     uint64_t finished;                        // Counts scopes as the walk leaves them.
 };
@@ -124,11 +125,17 @@ static void read_inlined_calls(struct walk *walk, struct entry parent, uint32_t 
         return;
     }
     struct entry child = entry_first_child(walk->unit, parent);
-    for (bool more = child.die; more; more = walk->levels.items[depth].open && entry_advance(walk->unit, &child)) {
+    bool wants_calls = walk->table->wants_calls;
+    for (bool more = child.die; more;
+         more = (walk->levels.items[depth].open || wants_calls) && entry_advance(walk->unit, &child)) {
+        uint64_t end;
         if (child.shape->kind == ENTRY_INLINED_CALL)
             read_scope(walk, child, scope, depth, nesting);
         else if (child.shape->kind == ENTRY_BLOCK)
             read_inlined_calls(walk, child, scope, depth, nesting + 1);
+        else if (child.shape->kind == ENTRY_CALL_SITE && wants_calls &&
+                 entry_address(walk->unit, child, FIELD_LOW_PC, &end))
+            vec_push(&walk->calls, (struct span){end - 1, end, scope});
     }
     entry_release(child);
 }
@@ -182,6 +189,18 @@ static uint64_t search_children(struct walk *walk, struct entry parent, enum hid
     return end + 1;
 }
 
+// A call counts only where its scope has the address. Other scopes are visited or not, depending on what is wanted.
+static void keep_owned_calls(const struct walk *walk) {
+    vec_for (call, &walk->calls) {
+        const struct span *innermost = spans_find(spans_of(&walk->out->innermost), call->start);
+        uint32_t scope = innermost ? (uint32_t)innermost->value : NO_SCOPE;
+        while (scope != NO_SCOPE && scope != call->value)
+            scope = walk->table->scopes.items[scope].parent;
+        if (scope != NO_SCOPE)
+            vec_push(&walk->table->calls, (struct span){call->start, call->end, 0});
+    }
+}
+
 void unit_read_scopes(struct unit *unit, struct spans wanted, struct frame_table *table, struct unit_scopes *out) {
     struct walk walk = {.unit = unit, .table = table, .out = out};
     vec_push(&walk.levels, (struct level){.open = wanted.count});
@@ -200,6 +219,8 @@ void unit_read_scopes(struct unit *unit, struct spans wanted, struct frame_table
     span_list_flatten(&out->innermost);
     vec_for (span, &out->innermost)
         span->value &= UINT32_MAX;
+    keep_owned_calls(&walk);
+    vec_deinit(&walk.calls);
     vec_for (level, &walk.levels)
         vec_deinit(&level->wanted);
     vec_deinit(&walk.levels);

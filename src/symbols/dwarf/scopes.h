@@ -13,6 +13,7 @@ struct unit_scopes {
     struct hash_map line_by_address;
 };
 
-// Adds scopes to `table`. Their `call.file` is still a number in the unit's line table.
+// Adds scopes to `table`, and the calls if it wants them. A scope's `call.file` is still a number in the unit's line
+// table.
 void unit_read_scopes(struct unit *unit, struct spans wanted, struct frame_table *table, struct unit_scopes *out);
 void unit_scopes_deinit(struct unit_scopes *scopes);
