@@ -1,5 +1,6 @@
 """The frames at an address: DWARF from every toolchain, symbol tables, and the choice among names."""
 
+import collections
 import re
 from pathlib import Path
 
@@ -217,3 +218,17 @@ def test_the_systems_c_library_agrees_with_llvm_symbolizer(psym):
         return [*frames[:-1], *(frame._replace(name="") for frame in frames[-1:])]
 
     assert sum(comparable(a) == comparable(b) for a, b in zip(actual, expected)) >= 0.995 * len(addresses)
+
+
+def test_stubs_of_a_librarys_own_indirect_functions(psym):
+    library = Program(Path(tool("gcc", "-print-file-name=libc.so.6").strip()).resolve())
+    names_of_resolver = collections.defaultdict(set)
+    for address, name in re.findall(r"^(\w+) i (\w+)", tool("nm", "-D", library.path), re.M):
+        names_of_resolver[int(address, 16)].add(f"{name}@plt")
+    listing = tool("objdump", "-d", "-j.plt", "-j.plt.sec", library.path)
+    stubs = {int(address, 16): names_of_resolver[int(resolver, 16)] or {None}
+             for address, resolver in re.findall(r"^(\w+) <\*ABS\*\+(\w+)@plt>:", listing, re.M)}
+    psym.install(library)
+    names = [name for name, in oracle.stack_names(psym.symbolize(record_leaves(library, stubs)).profile)]
+    assert "strlen@plt" in names and "index@plt" not in names
+    assert all(name in allowed for name, allowed in zip(names, stubs.values(), strict=True))

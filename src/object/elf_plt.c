@@ -6,7 +6,8 @@
 
 struct plt {
     struct object *object;
-    struct hash_map symbol_by_slot;
+    struct hash_map symbol_by_slot, symbol_by_resolver;
+    bool has_resolvers;
     struct elf_symbols symbols;
     uint64_t offset_table;  // What %ebx points to in position-independent x86 code.
 };
@@ -15,6 +16,28 @@ struct stub {
     uint64_t slot;
     size_t size;
 };
+
+// A library calls its own indirect functions through slots whose relocations have no symbol, only the resolver's
+// address. Among aliases, such as strchr, index and __strchr, the one that is neither weak nor reserved comes first.
+static void read_resolvers(struct plt *plt) {
+    for (int is_picky = 1; is_picky >= 0; is_picky--) {
+        for (size_t i = 1; i < plt->symbols.count; i++) {
+            GElf_Sym entry;
+            size_t section;
+            const char *name = elf_symbol_at(plt->object, &plt->symbols, i, &entry, &section);
+            if (name && section && GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC &&
+                (!is_picky || (name[0] != '_' && GELF_ST_BIND(entry.st_info) == STB_GLOBAL)))
+                hash_map_add(&plt->symbol_by_resolver, entry.st_value, (uint32_t)i);
+        }
+    }
+    plt->has_resolvers = true;
+}
+
+static uint64_t symbol_of_resolver(struct plt *plt, uint64_t address) {
+    if (!plt->has_resolvers)
+        read_resolvers(plt);
+    return hash_map_get(&plt->symbol_by_resolver, address);
+}
 
 static void read_slots(struct plt *plt, Elf_Scn *handle, const GElf_Shdr *header) {
     Elf_Data *data = elf_getdata(handle, NULL);
@@ -28,6 +51,10 @@ static void read_slots(struct plt *plt, Elf_Scn *handle, const GElf_Shdr *header
         uint64_t type = GELF_R_TYPE(entry.r_info), symbol = GELF_R_SYM(entry.r_info);
         bool fills_slot = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||  // x86 has the same numbers.
                           type == R_AARCH64_JUMP_SLOT || type == R_ARM_JUMP_SLOT;
+        if (header->sh_type == SHT_RELA && (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE)) {
+            symbol = symbol_of_resolver(plt, (uint64_t)with_addend.r_addend);
+            fills_slot = true;
+        }
         if (fills_slot && symbol && symbol < plt->symbols.count)
             hash_map_add(&plt->symbol_by_slot, entry.r_offset, (uint32_t)symbol);
     }
@@ -121,4 +148,5 @@ void elf_read_plt_stubs(struct object *object, symbol_list *out) {
         if (section->is_code && str_starts_with(section->name, STR(".plt")))
             read_stubs(&plt, section, out);
     hash_map_deinit(&plt.symbol_by_slot);
+    hash_map_deinit(&plt.symbol_by_resolver);
 }
