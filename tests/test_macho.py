@@ -96,6 +96,34 @@ def test_program_listed_twice_beside_a_catch_all(psym):
     assert output.mappings[0].filename == name
 
 
+def test_page_zero_that_pprof_has_merged_with_the_text(psym):
+    binary = image("program-x86_64")
+    install_without_debug_map(psym, "program-x86_64")
+    dsym = install_dsym(psym, "program-x86_64")
+    addresses = binary.instructions()
+    recording = binary.record(addresses)
+    recording.profile.mappings[0].start -= binary.base
+    output = psym.symbolize(recording).profile
+    assert frames_in_order(output) == expected_in_order(dsym, addresses)
+    assert output.mappings[0].start == binary.base + SLIDE
+
+
+def test_data_segments_and_ten_libraries_under_one_name(psym):
+    library, name = image("library-x86_64"), "/Users/me/library-x86_64"
+    install_without_debug_map(psym, "library-x86_64")
+    function = library.functions()["summarize"].start
+    recording = library.record([function])
+    data = recording.add_mapping(Mapping(0, SLIDE + library.size, SLIDE + 2 * library.size, library.size, name))
+    recording.add_sample([recording.add_location(data.start + function, data.id).id])
+    assert functions_in_order(psym.symbolize(recording).profile) == ["summarize", None]
+
+    # A library is loaded once, so nine of these are other files, and leaves cannot tell which.
+    for start in range(2 * SLIDE, 11 * SLIDE, SLIDE):
+        other = recording.add_mapping(Mapping(0, start, start + library.size, 0, name))
+        recording.add_sample([recording.add_location(start + function, other.id).id])
+    assert functions_in_order(psym.symbolize(recording).profile) == [None] * 11
+
+
 @pytest.mark.parametrize("size", [20, 200, 5000])
 def test_file_that_is_cut_short(psym, size):
     path = psym.write(fixture("macho/program-x86_64").read_bytes()[:size], "short")

@@ -134,6 +134,27 @@ def test_the_shipped_file_was_rewritten_after_its_symbols_were_saved(psym):
     recording.assert_right(psym.symbolize(recording).profile)
 
 
+def test_the_shipped_file_has_lost_the_front_of_its_code_segment(psym):
+    # Android's relocation packer does so, and leaves the rest at its addresses.
+    original = program("layouts/many-pages")
+    psym.install(original, "symbols/many-pages")
+    shipped = variants.move_code_to_end_of_file(variants.strip(psym.install(original)))
+    code = Program(variants.cut_front_of_code(shipped, 0x1000)).code_segments[0]
+    recording = record(original, [stack for stack in original.stacks() if min(stack) > code.address])
+    recording.profile.mappings[0].start += 0x1000
+    recording.profile.mappings[0].offset = code.offset
+    recording.assert_right(psym.symbolize(recording).profile)
+
+
+def test_comments_place_the_segments_of_a_debug_file(psym):
+    binary = program("layouts/two-code-segments")
+    tool("llvm-objcopy", "--only-keep-debug", psym.install(binary))
+    recording = record_leaves(binary, binary.instructions("partition"), convention="unrounded", build_id="")
+    recording.profile.comments = [f"executableInfo=3;{s.offset:x};{s.address:x}" for s in binary.segments]
+    recording.assert_right(psym.symbolize(recording).profile)
+    assert "supported" in psym.run("explain", "in.pb.gz").stdout
+
+
 NEIGHBOURS = [("words/gcc-bfd", "words/revision-1"), ("words/revision-1", "words/gcc-bfd"),
               ("words/gcc-bfd", "words/revision-2"), ("layouts/leaves-first", "layouts/leaves-reversed")]
 

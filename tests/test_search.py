@@ -178,6 +178,22 @@ def test_a_program_without_any_build_id_is_found_by_name(psym):
     recording.assert_right(psym.symbolize(recording).profile)
 
 
+def test_a_file_that_has_lost_its_build_id_is_tested_and_not_called_another_build(psym, words):
+    variants.objcopy(psym.install(words), variants.NO_BUILD_ID)
+    stacks, leaf = record(words), record(words, [words.stacks()[0][:1]])
+    stacks.assert_right(psym.symbolize(stacks).profile)
+    result = psym.symbolize(leaf)
+    leaf.assert_blank(result.profile)
+    assert "another build" not in result.stderr
+
+
+@pytest.mark.parametrize("build", ["words/thumb.so", "words/powerpc.so"])
+def test_the_build_id_of_a_32_bit_file_of_another_machine_is_read(psym, build):
+    psym.install(program(build), "renamed")
+    recording = record(program(build))
+    recording.assert_right(psym.symbolize(recording, "--require-build-id").profile)
+
+
 def test_verbose_lists_the_paths_that_were_tried(psym, words):
     recording = record(words)
     assert str(psym.bin / "gcc-bfd") in psym.symbolize(recording, "-v").stderr

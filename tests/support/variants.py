@@ -52,6 +52,16 @@ def move_code_to_end_of_file(path, which=0):
     return path
 
 
+def cut_front_of_code(path, size):
+    """Makes the first code segment of a 64-bit little-endian file start later."""
+    code = Program(path).code_segments[0]
+    fields = [code.offset, code.address, code.address, code.file_size, code.memory_size]
+    cut = [value + size for value in fields[:3]] + [value - size for value in fields[3:]]
+    path.write_bytes(path.read_bytes().replace(struct.pack("<5Q", *fields), struct.pack("<5Q", *cut)))
+    assert Program(path).code_segments[0].address == cut[1]
+    return path
+
+
 def build_id_path(build_id):
     """Where a distribution puts a debug file, below its root of debug files."""
     return f".build-id/{build_id[:2]}/{build_id[2:]}.debug"
