@@ -64,8 +64,9 @@ def test_real_node_map(psym):
     lambda text: re.sub(r"(?m)^(\w+) (\w+)", r"0x0000\1 0x000000\2", text),  # The JVM's way.
     lambda text: re.sub(r"(?m)^\w+ \w+", lambda found: found[0].upper(), text),
     lambda text: "\ufeff" + text.replace("\n", " \t\r\n\r\n"),
+    lambda text: text.replace("\n", "\r"),
     lambda text: text.rstrip(),
-], ids=["plain", "0x", "upper-case", "windows", "no-last-newline"])
+], ids=["plain", "0x", "upper-case", "windows", "lone-cr", "no-last-newline"])
 def test_spellings(psym, spell):
     names = ["void java.util.HashMap.put(java.lang.Object, java.lang.Object)", "py::<module>:/srv/a b.py"]
     text = spell(f"{JIT:x} b {names[0]}\n{JIT + 0x20:x} 1a {names[1]}\n")

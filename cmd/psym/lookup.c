@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "commands.h"
 
 enum { READ_BYTES = 1 << 16, BULK_BYTES = 2048, BULK_PAUSE_MS = 50, LARGEST_BATCH_BYTES = 32 << 20 };
@@ -21,7 +22,7 @@ static bool is_separator(char byte) {
 
 static bool parse_addresses(struct session *session, struct str text, struct error *err) {
     if (!session->line)
-        str_trim_prefix(&text, STR("\xef\xbb\xbf"));
+        text = text_past_byte_order_mark(text);
     while (text.size) {
         size_t length = 0;
         while (length < text.size && !is_separator(text.data[length]))

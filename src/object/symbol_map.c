@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/limits.h"
+#include "base/text.h"
 
 enum { SAMPLE_BYTES = 16 << 10 };
 
@@ -35,11 +36,6 @@ static bool parse_jit_line(struct str text, struct map_line *out) {
            out->size <= UINT64_MAX - out->address;
 }
 
-static struct str without_byte_order_mark(struct str text) {
-    str_trim_prefix(&text, STR("\xef\xbb\xbf"));
-    return text;
-}
-
 struct tally {
     size_t accepted, rejected, first_rejected;
 };
@@ -47,9 +43,10 @@ struct tally {
 // `out` may be NULL. A NUL in a line is what a crash leaves in a file that was being written.
 static struct tally parse_lines(struct str text, line_parser *parse, map_line_list *out) {
     struct tally tally = {0};
-    text = without_byte_order_mark(text);
+    text = text_past_byte_order_mark(text);
+    char line_end = text_line_end(text);
     for (size_t number = 1; text.size; number++) {
-        struct str line = str_trim(str_split(&text, '\n'));
+        struct str line = str_trim(str_split(&text, line_end));
         struct map_line parsed;
         if (!line.size)
             continue;

@@ -1,6 +1,7 @@
 #include "profile/foreign.h"
 
 #include "base/compress.h"
+#include "base/text.h"
 #include "profile/scan.h"
 
 enum { TESTED_BYTES = 4096, QUOTED_BYTES = 80 };
@@ -75,7 +76,7 @@ static bool is_text(struct str bytes) {
 }
 
 static void describe_text(struct str text, struct error *err) {
-    text = str_trim(scan_past_byte_order_mark(text));
+    text = str_trim(text_past_byte_order_mark(text));
     const char *description = text.size ? "it is text in no profile format that psym knows" : "it holds only blanks";
     for (size_t i = COUNT_OF(text_signatures); i--;) {
         struct str rest = text;

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/span.h"
+#include "base/text.h"
 #include "profile/scan.h"
 
 enum {
@@ -145,8 +146,8 @@ void memory_map_read(struct str text, struct profile *profile) {
     struct variables variables = {0};
     struct string_pool files_with_code = {0};
     struct buffer path = {0};
-    char line_end = scan_line_end(text);
-    for (text = scan_past_byte_order_mark(text); text.size && lines.count < LIMIT_MEMORY_MAP_LINES;) {
+    char line_end = text_line_end(text);
+    for (text = text_past_byte_order_mark(text); text.size && lines.count < LIMIT_MEMORY_MAP_LINES;) {
         struct str source = without_log_prefix(str_trim(str_split(&text, line_end)));
         struct map_line line;
         if (!parse_line(source, &line)) {

@@ -29,14 +29,3 @@ struct str scan_name(struct str *rest);
 // A whole name that is a number. Hex may be in either case, with or without "0x".
 bool scan_hex(struct str *rest, uint64_t *out);
 bool scan_decimal(struct str *rest, int64_t *out);
-
-// The character that ends the lines of `text`. The CR of CRLF goes when a line is trimmed.
-static inline char scan_line_end(struct str text) {
-    return str_contains(text, STR("\n")) ? '\n' : '\r';
-}
-
-// Without the mark that some editors put at the start of UTF-8.
-static inline struct str scan_past_byte_order_mark(struct str text) {
-    str_trim_prefix(&text, STR("\xef\xbb\xbf"));
-    return text;
-}

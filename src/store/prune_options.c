@@ -5,6 +5,7 @@
 #include "base/compress.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 struct unit {
     const char *spellings;  // With commas between them.
@@ -59,7 +60,7 @@ static void add_first_words(struct str text, struct arena *arena, str_list *ids)
         size_t line_size = strcspn(text.data, "\r\n");
         struct str line = str_take(text, line_size);
         text = str_drop(text, line_size + 1);
-        str_trim_prefix(&line, STR("\xef\xbb\xbf"));
+        line = text_past_byte_order_mark(line);
         line = str_trim(line);
         struct str word = line.size ? str_take(line, strcspn(line.data, " \t#")) : line;
         if (word.size && !str_equal(word, STR("ID")))

@@ -1,9 +1,11 @@
 #include "profile/legacy/lines.h"
 
+#include "base/text.h"
+
 enum { QUOTED_BYTES = 60 };
 
 struct lines lines_over(struct str text) {
-    struct lines lines = {.rest = scan_past_byte_order_mark(text), .line_end = scan_line_end(text)};
+    struct lines lines = {.rest = text_past_byte_order_mark(text), .line_end = text_line_end(text)};
     lines_next(&lines);
     return lines;
 }
