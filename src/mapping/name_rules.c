@@ -1,6 +1,4 @@
 // The rules that go by a mapping's name or build ID.
-#include <ctype.h>
-
 #include "base/limits.h"
 #include "mapping/rules.h"
 #include "object/identity.h"
@@ -64,6 +62,10 @@ void respell_build_ids(struct normalizer *n) {
     }
 }
 
+bool is_process_map(struct str name) {
+    return str_starts_with(name, STR("perf-")) && str_ends_with(name, STR(".map"));
+}
+
 static enum mapping_kind kind_of_name(struct str path) {
     static const char *const anonymous[] = {"//anon",    "[anon", "/anon_hugepage",   "/memfd:", "memfd:", "anon_inode",
                                             "/dev/zero", "/SYSV", "<anonymous-blob>", "[heap]",  "[stack", NULL};
@@ -72,7 +74,7 @@ static enum mapping_kind kind_of_name(struct str path) {
     static const char *const vdso[] = {"[vdso", "linux-vdso", "linux-gate", NULL};
     struct str name = path_base_name(path);
     if (!path.size || matches_any(path, str_starts_with, anonymous) || str_equal(path, STR("jit")) ||
-        (str_starts_with(name, STR("perf-")) && str_ends_with(name, STR(".map"))))
+        is_process_map(name))
         return MAPPING_ANONYMOUS;
     if (matches_any(path, str_starts_with, pseudo))
         return MAPPING_PSEUDO;

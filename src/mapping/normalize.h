@@ -52,5 +52,8 @@ void normalized_init(struct normalized *out, struct profile *profile);
 // Applies the rules in order, and leaves one comment in the profile for each that changed it.
 void normalize(struct profile *profile, struct normalized *normalized);
 
+// Whether a base name is that of a JIT compiler's symbol map: perf-PID.map.
+bool is_process_map(struct str name);
+
 // Adds "psym: NAME: EFFECT (FILE, FILE and N more)" to the comments.
 void comment_on_repair(struct profile *profile, const char *name, const char *effect, const struct string_pool *files);

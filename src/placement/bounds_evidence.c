@@ -1,3 +1,4 @@
+// Code runs within functions, and is interrupted between instructions. A leaf can be tested for no more.
 #include "placement/evidence.h"
 
 enum { MOST_ADDRESSES = 2048, X86_CALL_BYTES = 5, FUNCTION_ALIGNMENT = 16 };
@@ -30,6 +31,14 @@ struct examination {
     branch_list scratch;
 };
 
+// Only ELF states the sizes of functions. AArch64's instructions are all of one length, and a kernel rewrites calls.
+static struct examination examination_of(const struct binary *binary) {
+    const struct identity *identity = binary_identity(binary);
+    return (struct examination){binary, identity->format == FORMAT_ELF && binary_has_all_symbols(binary),
+                                binary_knows_branches(binary) && identity->machine != MACHINE_AARCH64 &&
+                                    identity->kind != KIND_KERNEL};
+}
+
 static void examination_deinit(struct examination *e) {
     hash_map_deinit(&e->failed_at);
     vec_deinit(&e->scratch);
@@ -44,15 +53,12 @@ static bool fails_anew(struct examination *e, uint64_t link) {
 }
 
 void test_bounds(const struct site *site, struct trial *trial) {
-    const struct binary *binary = trial->binary;
-    const struct region *region = site_region(site);
-    struct examination actual = {binary,
-                                 binary_has_all_symbols(binary) && binary_identity(binary)->format == FORMAT_ELF,
-                                 binary_knows_branches(binary) && binary_identity(binary)->machine != MACHINE_AARCH64};
-    struct examination moved = actual;
-    size_t count = region->locations.count < MOST_ADDRESSES ? region->locations.count : MOST_ADDRESSES;
     if (!site->scene->profile->samples.size)  // Addresses that someone has typed may lie anywhere.
         return;
+    const struct binary *binary = trial->binary;
+    const struct region *region = site_region(site);
+    struct examination actual = examination_of(binary), moved = actual;
+    size_t count = region->locations.count < MOST_ADDRESSES ? region->locations.count : MOST_ADDRESSES;
     for (size_t i = 0; i < count && (actual.knows_padding || actual.knows_calls); i++) {
         uint32_t location = region->locations.items[i * region->locations.count / count];
         const struct location_use *use = &site->scene->profile->uses[location];

@@ -1,3 +1,4 @@
+// Return addresses follow a call, and a direct call leads to the function of the next frame.
 #include "placement/evidence.h"
 
 enum { MOST_CALLERS = 2048 };
@@ -34,7 +35,7 @@ static void test_targets(struct examination *e, uint32_t caller, const struct br
     struct function_symbol target, next;
     if (call->kind != BRANCH_CALL || !binary_function_at(binary, call->target, &target) || target.is_stub)
         return;
-    const uint32_t *callees = scene->calls.callees[caller];
+    const uint32_t *callees = scene->callees[caller];
     for (size_t i = 0; i < CALLEES_KEPT && callees[i]; i++) {
         uint64_t link;
         if (!is_call(scene, caller, callees[i] - 1) || !site_locate(e->site, e->trial, callees[i] - 1, &link))

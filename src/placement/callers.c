@@ -4,12 +4,12 @@
 
 static void build_call_graph(struct scene *scene) {
     const struct profile *profile = scene->profile;
-    scene->calls.callees = memory_zeroed(profile->locations.count, sizeof *scene->calls.callees);
+    scene->callees = memory_zeroed(profile->locations.count, sizeof *scene->callees);
     struct sample sample = {0};
     for (struct cursor samples = sample_cursor(profile); sample_read(&samples, &sample);) {
         uint32_t callee = 0;
         vec_for (id, &sample.location_ids) {
-            uint32_t caller = profile_location_index(profile, *id), *known = scene->calls.callees[caller];
+            uint32_t caller = profile_location_index(profile, *id), *known = scene->callees[caller];
             size_t slot = 0;
             while (callee && slot < CALLEES_KEPT && known[slot] && known[slot] != callee)
                 slot++;
@@ -22,9 +22,8 @@ static void build_call_graph(struct scene *scene) {
 }
 
 static bool is_in_kernel(const struct scene *scene, uint32_t location) {
-    uint32_t mapping = scene->profile->locations.items[location].mapping;
     return scene_address(scene, location) >> 63 ||
-           (mapping != NO_MAPPING && scene->placement->normalized.mappings[mapping].kind == MAPPING_KERNEL);
+           scene_mapping_kind(scene, scene->profile->locations.items[location].mapping) == MAPPING_KERNEL;
 }
 
 bool is_call(const struct scene *scene, uint32_t caller, uint32_t callee) {
@@ -34,7 +33,7 @@ bool is_call(const struct scene *scene, uint32_t caller, uint32_t callee) {
 }
 
 uint32_t first_callee(const struct scene *scene, uint32_t caller) {
-    const uint32_t *callees = scene->calls.callees[caller];
+    const uint32_t *callees = scene->callees[caller];
     for (size_t i = 0; i < CALLEES_KEPT && callees[i]; i++)
         if (is_call(scene, caller, callees[i] - 1))
             return callees[i] - 1;
@@ -49,7 +48,7 @@ const span_list *site_callers(struct site *site) {
     vec_for (location, &site_region(site)->locations) {
         if (!scene->profile->uses[*location].is_caller)
             continue;
-        if (!scene->calls.callees)
+        if (!scene->callees)
             build_call_graph(scene);
         uint64_t address = scene_address(scene, *location);
         if (first_callee(scene, *location) != HASH_MAP_ABSENT)

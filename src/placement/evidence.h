@@ -10,15 +10,15 @@ static inline bool site_locate(const struct site *site, const struct trial *tria
            trial_locate(trial, scene->profile, scene->placement, location, link);
 }
 
-// call_evidence.c: return addresses follow a call, and a direct call leads to the next frame.
+// call_evidence.c: for a binary that knows its branches.
 void test_calls(struct site *site, struct trial *trial);
 // The same for a debug-only file, as far as its DWARF states the calls.
 void test_stated_calls(struct site *site, struct trial *trial);
 // Whether a return address, as recorded, follows a call. If so it is written to `out`.
 bool follows_call(const struct binary *binary, uint64_t link, branch_list *scratch, struct branch *out);
 
-// bounds_evidence.c: code runs within functions, and is interrupted between instructions.
+// bounds_evidence.c
 void test_bounds(const struct site *site, struct trial *trial);
 
-// name_evidence.c: the names that the profile has are those of the symbols.
+// name_evidence.c
 void test_names(const struct site *site, struct trial *trial);

@@ -3,7 +3,7 @@
 #define LARGEST_PAGE ((uint64_t)1 << 16)
 
 // Neither the binary nor the profile says what the pages were. 1 stands for profilers that do not round.
-static const uint64_t page_sizes[] = {1, 1 << 12, 1 << 14, LARGEST_PAGE};
+static const uint64_t page_sizes[] = {1, SMALLEST_PAGE, 1 << 14, LARGEST_PAGE};
 
 static uint64_t round_down(uint64_t value, uint64_t page) {
     return value & ~(page - 1);

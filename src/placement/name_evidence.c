@@ -1,3 +1,4 @@
+// The names that a profile has already are those of the binary's symbols.
 #include "placement/evidence.h"
 #include "symbols/demangle.h"
 

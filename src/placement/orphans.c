@@ -1,21 +1,13 @@
 // Locations in anonymous memory or in no mapping. A loader that moves code to huge pages leaves such memory, and so
 // does a profiler that lists only a file's first segment. Then a mapping nearby gives the file and its load address.
-// What is left was generated at run time, and only a JIT's own symbol map can name it.
-#include <inttypes.h>
-
 #include "placement/site.h"
-#include "profile/sample.h"
 
 enum { MOST_NEIGHBOURS = 32 };
 #define FARTHEST_NEIGHBOUR ((uint64_t)1 << 30)
 
-static enum mapping_kind kind_of(const struct scene *scene, uint32_t mapping) {
-    return mapping == NO_MAPPING ? MAPPING_UNKNOWN : scene->placement->normalized.mappings[mapping].kind;
-}
-
 static bool is_orphan(const struct scene *scene, uint32_t location) {
     const struct region *region = &scene->placement->regions.items[scene->placement->region_of[location]];
-    enum mapping_kind kind = kind_of(scene, region->mapping);
+    enum mapping_kind kind = scene_mapping_kind(scene, region->mapping);
     if (region->is_adopted || !region->needs_frames || !scene_address(scene, location))
         return false;
     if (kind == MAPPING_ANONYMOUS || kind == MAPPING_UNKNOWN)
@@ -82,10 +74,10 @@ static void drop_adopted_locations(struct placement *placement) {
     }
 }
 
-static void adopt_by_neighbours(struct scene *scene) {
+void adopt_orphans(struct scene *scene) {
     span_list files = {0};
     vec_for (mapping, &scene->by_file)
-        if (kind_of(scene, (uint32_t)mapping->value) == MAPPING_FILE)
+        if (scene_mapping_kind(scene, (uint32_t)mapping->value) == MAPPING_FILE)
             vec_push(&files, *mapping);
     span_list_flatten(&files);
     for (int above = 0; above < 2; above++) {
@@ -100,75 +92,4 @@ static void adopt_by_neighbours(struct scene *scene) {
     }
     vec_deinit(&files);
     drop_adopted_locations(scene->placement);
-}
-
-// The process of all samples, by their label "pid". 0 if they have none, or are of several.
-static uint64_t only_process(const struct profile *profile) {
-    uint32_t key = string_pool_find(&profile->strings, STR("pid"));
-    uint64_t only = 0;
-    bool are_several = key == HASH_MAP_ABSENT;
-    struct sample sample = {0};
-    for (struct cursor samples = sample_cursor(profile); !are_several && sample_read(&samples, &sample);) {
-        vec_for (label, &sample.labels) {
-            uint64_t process = (uint64_t)label->number;
-            if (label->key != key ||
-                (label->text && !str_parse_decimal(profile_string(profile, (uint32_t)label->text), &process)))
-                continue;
-            are_several |= only && process != only;
-            only = process;
-        }
-    }
-    sample_deinit(&sample);
-    return are_several ? 0 : only;
-}
-
-static bool is_process_map(struct str name) {
-    return str_starts_with(name, STR("perf-")) && str_ends_with(name, STR(".map"));
-}
-
-// A map that the user passed serves any process, unless its name says that it is another's.
-static void try_jit_maps(struct site *site, struct str map_path) {
-    struct search *search = site->scene->search;
-    struct str wanted_name = path_base_name(map_path);
-    struct findings maps = {0};
-    vec_for (lead, &search_given_maps(search)->leads) {
-        struct str name = lead->binary->image->name;
-        if (binary_identity(lead->binary)->kind != KIND_KERNEL &&
-            (!map_path.size || !is_process_map(name) || str_equal(name, wanted_name)))
-            vec_push(&maps.leads, *lead);
-    }
-    try_given(site, &maps, MATCH_NAME);
-    findings_deinit(&maps);
-    static const enum source sources[] = {SOURCE_SUPPLIED, SOURCE_DEFAULT};
-    for (size_t i = 0; i < COUNT_OF(sources) && map_path.size && !site_region(site)->chosen; i++)
-        try_given(site, search_by_name(search, &(struct wanted){.path = map_path}, sources[i]), MATCH_NAME);
-}
-
-static void name_generated_code(struct scene *scene) {
-    struct arena arena = {0};
-    struct str of_process = {0};
-    bool has_process = false;
-    for (size_t i = 0; i < scene->placement->regions.count; i++) {
-        const struct region *region = &scene->placement->regions.items[i];
-        enum mapping_kind kind = kind_of(scene, region->mapping);
-        if ((kind != MAPPING_ANONYMOUS && kind != MAPPING_UNKNOWN) || region->chosen || !region->needs_frames ||
-            !region->locations.count || region->reason != REASON_NONE)
-            continue;
-        struct site site = site_of(scene, i);
-        bool is_named = is_process_map(path_base_name(site.mapping->filename));
-        uint64_t process = is_named || has_process ? 0 : only_process(scene->profile);
-        has_process |= !is_named;
-        if (process)
-            of_process = str_format(&arena, "/tmp/perf-%" PRIu64 ".map", process);
-        try_forced_files(&site);
-        if (!region->chosen && !scene->options->require_build_id)
-            try_jit_maps(&site, is_named ? site.mapping->filename : of_process);
-        site_deinit(&site);
-    }
-    arena_deinit(&arena);
-}
-
-void adopt_orphans(struct scene *scene) {
-    adopt_by_neighbours(scene);
-    name_generated_code(scene);
 }

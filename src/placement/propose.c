@@ -1,7 +1,6 @@
 // What the addresses of a region could mean in a binary. Each profiler's convention is one of these readings.
 #include "placement/site.h"
 
-enum { PAGE = 4096 };
 #define LOWEST_KERNEL_ADDRESS ((uint64_t)1 << 31)
 #define POWERPC_PAGE_OFFSET ((uint64_t)0xc << 60)  // perf writes it as the offset there.
 
@@ -63,7 +62,7 @@ static void add_anchor(const struct site *site, struct trial trial, uint64_t anc
         reading.first = text->address - reading.delta;
         reading.last = reading.first + text->memory_size - 1;
     }
-    if (anchor && reading.delta % PAGE == 0)
+    if (anchor && reading.delta % SMALLEST_PAGE == 0)
         add_reading(site, trial, reading, !position);
 }
 

@@ -1,7 +1,5 @@
 #include "placement/reading.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
 bool knows_file_offsets(const struct identity *binary) {
     return binary->has_code || binary->format != FORMAT_ELF || binary->kind == KIND_MODULE;
 }

@@ -3,6 +3,8 @@
 
 #include "object/identity.h"
 
+enum { SMALLEST_PAGE = 4096 };
+
 enum reading_kind {
     READING_RUN_TIME,     // The mapping gives a file offset, and the segment that holds it a link-time address.
     READING_LINK,         // The addresses are link-time addresses already.

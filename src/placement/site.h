@@ -1,15 +1,11 @@
 // placement/site.h: a region with all that is known about it before any binary is looked at.
-// The files of this folder share it.
+// The files of this folder share it. A site goes from place.c to candidates.c, which has judge.c try each binary:
+// propose.c lists the readings, evidence.h tests them, verdict.c rules on each, and choose.c picks the winners.
 #pragma once
 
 #include "placement/placement.h"
 
 enum { CALLEES_KEPT = 8 };
-
-// For each location, some of the locations that stand right below it in a stack, each as its index plus one.
-struct call_graph {
-    uint32_t (*callees)[CALLEES_KEPT];  // NULL until it is first needed.
-};
 
 // One profile being placed.
 struct scene {
@@ -19,7 +15,8 @@ struct scene {
     const struct placement_options *options;
     struct str profile_directory;
     uint32_t kernel;  // A mapping, or NO_MAPPING.
-    struct call_graph calls;
+    // For each location, some of the locations that stand right below it in a stack, each as its index plus one.
+    uint32_t (*callees)[CALLEES_KEPT];  // NULL until it is first needed.
 
     // The mappings that have a range, by file and then by address. A span's value is its mapping.
     span_list by_file;
@@ -38,6 +35,10 @@ struct site {
     size_t first_trial;     // In its region, of the binary that is being tried.
 };
 
+// Fills the rest of a scene that is set up to `profile_directory`, and otherwise zeroed.
+void scene_index(struct scene *scene);
+void scene_deinit(struct scene *scene);
+
 struct site site_of(struct scene *scene, size_t region);
 void site_deinit(struct site *site);
 
@@ -47,6 +48,10 @@ static inline struct region *site_region(const struct site *site) {
 
 static inline uint64_t scene_address(const struct scene *scene, size_t location) {
     return scene->placement->normalized.addresses[location];
+}
+
+static inline enum mapping_kind scene_mapping_kind(const struct scene *scene, uint32_t mapping) {
+    return mapping == NO_MAPPING ? MAPPING_UNKNOWN : scene->placement->normalized.mappings[mapping].kind;
 }
 
 // Whether the mapping has a range, and most of its locations lie in it.
@@ -69,7 +74,7 @@ void add_reading(const struct site *site, struct trial trial, struct reading rea
 // slide.c: the same for the load addresses under which most return addresses follow a call.
 void propose_slides(struct site *site, struct trial candidate);
 
-// callers.c: fills `site->callers`, and `scene->calls` if there are any. The next two need that.
+// callers.c: fills `site->callers`, and `scene->callees` if there are any. The next two need that.
 const span_list *site_callers(struct site *site);
 // The frame that the kernel interrupted is no caller, and neither is a leaf that the profiler has repeated.
 bool is_call(const struct scene *scene, uint32_t caller, uint32_t callee);
@@ -81,13 +86,19 @@ bool may_reach(const struct binary *binary, const struct function_symbol *from, 
 
 // judge.c: tries one binary on the sites of one name and ID, which lend each other their evidence.
 void judge_binary(struct site *sites, size_t count, struct lead lead, enum match match);
+// verdict.c: `others` is the evidence of all the file's mappings that fit it, this one's included.
+enum verdict verdict_of(struct site *site, const struct trial *trial, const struct evidence *others);
 // choose.c: moves the best usable trials from `first` on to the front, and sets `chosen`.
 void choose_trials(struct region *region, size_t first);
 
-// stages.c: tries the candidates for sites of one name and ID, the best vouched for first, until each has a winner.
+// candidates.c: tries the candidates for sites of one name and ID, the best vouched for first, until each has a winner.
 void find_binaries(struct site *sites, size_t count);
-// Two single stages, for one site: some candidates, and those of --use.
+// Two single rounds, for one site: some candidates, and those of --use.
 void try_given(struct site *site, const struct findings *findings, enum match match);
 void try_forced_files(struct site *site);
 // orphans.c: looks for the files of the locations that no file's mapping holds.
 void adopt_orphans(struct scene *scene);
+// generated_code.c: looks for the symbol maps of those that are left.
+void place_generated_code(struct scene *scene);
+// reason.c
+enum blank_reason reason_for(const struct site *site);

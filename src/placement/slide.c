@@ -2,7 +2,7 @@
 // keeps its low bits. Each one votes for every slide that puts it after a call, and the true slide gets all votes.
 #include "placement/evidence.h"
 
-enum { PAGE = 4096, MOST_VOTERS = 128, FEWEST_VOTES = 4, SLIDES_TRIED = 4 };
+enum { MOST_VOTERS = 128, FEWEST_VOTES = 4, SLIDES_TRIED = 4 };
 #define LARGEST_CODE ((uint64_t)1 << 31)
 
 static void vote(const struct binary *binary, uint64_t address, span_list *votes) {
@@ -11,8 +11,9 @@ static void vote(const struct binary *binary, uint64_t address, span_list *votes
     struct branch call;
     uint64_t searched = 0;
     for (const struct segment *code = identity->segments; code < identity->segments + identity->segment_count; code++) {
-        uint64_t at = (address - code->address) % PAGE;
-        for (; code->is_code && at < code->file_size && searched < LARGEST_CODE; at += PAGE, searched += PAGE)
+        uint64_t at = (address - code->address) % SMALLEST_PAGE;
+        for (; code->is_code && at < code->file_size && searched < LARGEST_CODE;
+             at += SMALLEST_PAGE, searched += SMALLEST_PAGE)
             if (follows_call(binary, code->address + at, &scratch, &call))
                 vec_push(votes, (struct span){.start = code->address + at - address});
     }

@@ -1,5 +1,5 @@
 // The order in which candidates are tried: those that the user forces, then by build ID, by name, and by layout.
-// Each stage sees only the sites that are still open.
+// Each round sees only the sites that are still open.
 #include "placement/site.h"
 
 struct inquiry {
@@ -41,7 +41,7 @@ static void close_sites(struct inquiry *inquiry) {
     inquiry->open = open;
 }
 
-// A binary that an earlier stage has turned down on better terms need not be tried again.
+// A binary that an earlier round has turned down on better terms need not be tried again.
 static bool was_tried(const struct region *region, const struct binary *binary, enum match match) {
     for (enum verdict verdict = 0; verdict < VERDICT_UNVERIFIED; verdict++)
         if (has_verdict(region, verdict, binary))
@@ -78,7 +78,7 @@ static void try_leads(struct site *sites, size_t count, const struct findings *c
 }
 
 // `second` may be NULL.
-static void run_stage(struct inquiry *inquiry, const struct findings *first, const struct findings *second,
+static void run_round(struct inquiry *inquiry, const struct findings *first, const struct findings *second,
                       enum match match) {
     try_leads(inquiry->sites, inquiry->open, (const struct findings *[]){first, second, NULL}, match);
     close_sites(inquiry);
@@ -99,12 +99,12 @@ static void try_forced(struct inquiry *inquiry, const struct site *site) {
     vec_for (use, &site->scene->options->uses)
         if (inquiry->open && (str_equal(use->name, path) || str_equal(use->name, recorded) ||
                               str_equal(use->name, path_base_name(path))))
-            run_stage(inquiry, search_given(site->scene->search, use->file), NULL, MATCH_FORCED);
+            run_round(inquiry, search_given(site->scene->search, use->file), NULL, MATCH_FORCED);
 }
 
 static void try_by_id(struct inquiry *inquiry, struct search *search) {
     for (int thorough = 0; thorough < 2 && inquiry->open && inquiry->wanted.build_id.size; thorough++)
-        run_stage(inquiry, search_by_id(search, &inquiry->wanted, thorough), NULL, MATCH_BUILD_ID);
+        run_round(inquiry, search_by_id(search, &inquiry->wanted, thorough), NULL, MATCH_BUILD_ID);
 }
 
 // BINARY, if the sites are the main program's. A symbol map is not the program.
@@ -126,9 +126,9 @@ static void try_by_name(struct inquiry *inquiry, const struct site *site) {
     const struct findings *named =
         inquiry->open && has_name ? search_by_name(search, &inquiry->wanted, SOURCE_SUPPLIED) : NULL;
     if (given || named)
-        run_stage(inquiry, given ? given : named, given ? named : NULL, MATCH_NAME);
+        run_round(inquiry, given ? given : named, given ? named : NULL, MATCH_NAME);
     if (inquiry->open && has_name)
-        run_stage(inquiry, search_by_name(search, &inquiry->wanted, SOURCE_DEFAULT), NULL, MATCH_NAME);
+        run_round(inquiry, search_by_name(search, &inquiry->wanted, SOURCE_DEFAULT), NULL, MATCH_NAME);
 }
 
 static bool is_kernel(const void *site, const struct identity *binary) {
@@ -158,7 +158,8 @@ static void try_by_layout(struct inquiry *inquiry, const struct site *first) {
     for (size_t i = 0; i < inquiry->open && i < MOST_GUESSES; i++) {
         struct site *site = &inquiry->sites[i];
         // Only evidence can support a guess, and a mapping that fits to the byte is some.
-        if (!wants_kernel && site_callers(site)->count < 2 && (site->mapping->limit | site->mapping->start) % 4096 == 0)
+        if (!wants_kernel && site_callers(site)->count < 2 &&
+            (site->mapping->limit | site->mapping->start) % SMALLEST_PAGE == 0)
             continue;
         search_by_layout(site->scene->search, wants_kernel ? is_kernel : could_have_run, site, &guesses);
         if (!guesses.is_cut_short)
@@ -181,7 +182,7 @@ static void try_kernel_maps(struct inquiry *inquiry, const struct scene *scene) 
         if (map->format == FORMAT_SYMBOL_MAP && map->kind == KIND_KERNEL)
             vec_push(&maps.leads, *lead);
     }
-    run_stage(inquiry, &maps, NULL, MATCH_NAME);
+    run_round(inquiry, &maps, NULL, MATCH_NAME);
     findings_deinit(&maps);
 }
 
