@@ -6,7 +6,9 @@ packages=build/packages
 # `meson dist` takes the last commit, not the working tree.
 package_source() {
     step "Making the source archive"
-    meson dist -C build/deb --no-tests --allow-dirty >build/deb/dist.log || fail "$(cat build/deb/dist.log)"
+    local allow_dirty  # Meson 0.61 lacks the option, and allows it anyway.
+    allow_dirty=$(meson dist --help | sed -n 's/^  \(--allow-dirty\).*/\1/p')
+    meson dist -C build/deb --no-tests ${allow_dirty:+"$allow_dirty"} >build/deb/dist.log || fail "$(cat build/deb/dist.log)"
     cp "build/deb/meson-dist/psym-$1.tar.xz" $packages
 }
 
