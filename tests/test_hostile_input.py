@@ -182,11 +182,13 @@ ODD_FILES = {
 
 
 @pytest.mark.parametrize("kind", ODD_FILES)
-def test_the_search_goes_on_past_odd_files(psym, kind):
+def test_the_search_goes_on_past_odd_files(psym, request, kind):
     binary = program("words/gcc-bfd")
     psym.install(binary, "z/renamed")
     for name in ("bin/gcc-bfd", f"bin/{binary.build_id}", "bin/z/a", "work/x", "gcc-bfd"):
         ODD_FILES[kind](psym.root / name)
+        if kind == "unreadable folder":  # Unless it runs as root, pytest could not clear it away.
+            request.addfinalizer((psym.root / name).rmdir)
     recording = record(binary, name=f"{psym.root}/gcc-bfd")
     recording.add(Load(program("words/libwords.so"), f"{psym.root}/gcc-bfd", bias=0x7f10_0000_0000))
     recording.assert_right(psym.symbolize(recording, prefix=psym.unprivileged, timeout=20).profile, recording.load)
