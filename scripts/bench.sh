@@ -1,11 +1,6 @@
 # shellcheck shell=bash
 # The benchmarks of docs/performance.md. Nothing else should run meanwhile.
 
-bench_packages=(
-    binutils elfutils clang lld llvm googletest libjemalloc-dev libgoogle-perftools-dev 'linux-perf|linux-tools-generic'
-    python3-psutil python3-matplotlib
-)
-
 # run_benchmark NAME [ARGUMENT...]
 run_benchmark() {
     PYTHONPATH=tests /usr/bin/python3 -B "bench/$1.py" build/release/psym "${@:2}"
@@ -16,7 +11,7 @@ dev_bench() {
     for tool in micromamba cargo; do
         command -v $tool >/dev/null || fail "the peers are fetched and built with $tool, which is not installed"
     done
-    install_packages "${build_packages[@]}" "${bench_packages[@]}"
+    install_for_benchmarks
     build release
     bench/setup
     if (($#)); then

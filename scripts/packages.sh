@@ -16,6 +16,10 @@ test_packages=(
     debuginfod libc6-dbg nodejs strace iproute2 cmark-gfm
     parallel bash-completion zsh fish man-db python3-yaml
 )
+bench_packages=(
+    binutils elfutils clang lld llvm googletest libjemalloc-dev libgoogle-perftools-dev 'linux-perf|linux-tools-generic'
+    python3-psutil python3-matplotlib
+)
 
 is_installed() {
     [[ -n $1 && $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
@@ -74,4 +78,8 @@ install_for_packaging() {
 
 install_for_example() {
     install_packages "${build_packages[@]}" "${example_packages[@]}"
+}
+
+install_for_benchmarks() {
+    install_packages "${build_packages[@]}" "${bench_packages[@]}"
 }

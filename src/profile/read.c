@@ -39,7 +39,7 @@ static const struct reader *find_reader(struct str input) {
 static bool read_with(const struct reader *reader, struct str input, struct profile *profile, struct error *err) {
     profile->format = reader->format;
     return (reader->read(input, profile, err) && profile_index(profile, err)) ||
-           error_prefix(err, "%s", reader->format);
+           error_prefix(err, "reading it as %s", reader->format);
 }
 
 static bool read_protobuf(struct buffer *input, struct profile *profile, struct error *err) {
