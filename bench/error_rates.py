@@ -16,7 +16,7 @@ import subprocess
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from error_rates_builds import SUBJECTS, Subject, run
+from error_rates_builds import SEED, SUBJECTS, Subject, run
 from error_rates_captures import PROFILERS, Capture, encode_profile, read_names
 
 SHORT_CAPTURES = {"10": 20, "100": 5}  # How many are drawn of each length, in samples.
@@ -62,7 +62,6 @@ class Tally:
     right_tried: int = 0
     right_refused: int = 0
     other_tried: int = 0
-    other_used: int = 0
     other_wrong: int = 0  # Profiles with at least one wrong name.
     other_frames: int = 0
     wrong_frames: int = 0
@@ -71,7 +70,7 @@ class Tally:
 def draw_profiles(capture: Capture, truth: Truth) -> Iterator[tuple[str, Capture]]:
     """Each has a length in front of its name. Every sample has a frame in the build that is in question."""
     stacks = [stack for stack in capture.stacks if any(map(truth.aliases_at, stack))]
-    rng = random.Random(1)
+    rng = random.Random(SEED)
     for length, draws in SHORT_CAPTURES.items():
         for draw in range(draws):
             yield f"{length}-{draw}", Capture(rng.sample(stacks, int(length)), capture.mappings)
@@ -114,7 +113,6 @@ class Measurement:
             tally.right_refused += len(named) < len(frames)
             return f"{len(frames) - len(named)} of {len(frames)} addresses refused" * (len(named) < len(frames))
         tally.other_tried += 1
-        tally.other_used += bool(named)
         tally.other_wrong += bool(wrong)
         tally.other_frames += sum(frames.values())
         tally.wrong_frames += wrong
@@ -141,13 +139,15 @@ class Measurement:
                         print(f"{work / name}: {build}, {offer}: {fault}", flush=True)
 
     def print_table(self) -> None:
-        print("| Other builds | File | Samples | Right build refused | Other build used | With a wrong name "
-              "| Frames wrong |\n|---|---|---|---|---|---|---|")
-        for row in (Row(kind, offer, length) for kind in SUBJECTS for offer in OFFERS for length in LENGTHS):
-            if each := self.tallies.get(row):
-                print(f"| {' | '.join(row)} | {each.right_refused} of {each.right_tried} "
-                      f"| {each.other_used} of {each.other_tried} | {each.other_wrong} "
-                      f"| {each.wrong_frames / each.other_frames:.2%} |")
+        print("| Other builds | File | Right build refused | Other build gives a wrong name | Frames wrong |")
+        print("|---|---|---|---|---|")
+        for kind, offer in dict.fromkeys(row[:2] for row in sorted(self.tallies, key=lambda row: row.kind)):
+            tallies = [self.tallies[Row(kind, offer, length)] for length in LENGTHS]
+            cells = [" · ".join(f"{each.right_refused}/{each.right_tried}" for each in tallies),
+                     " · ".join(f"{each.other_wrong}/{each.other_tried}" for each in tallies),
+                     " · ".join(f"{each.wrong_frames / each.other_frames:.2%}" for each in tallies)]
+            print(f"| {kind} | {offer} | {' | '.join(cells)} |")
+        print(f"\nEach cell is for captures of {', '.join(SHORT_CAPTURES)} and all samples.")
 
 
 def main() -> None:
@@ -167,8 +167,9 @@ def main() -> None:
             folder.mkdir(parents=True, exist_ok=True)
             subject = make_subject(folder)
             for profiler, capture in PROFILERS.items():
-                measurement.measure(kind, subject, capture(subject, folder / f"{profiler}.data"), folder / profiler,
-                                    arguments.offers)
+                has_callers = subject.has_frame_pointers or profiler != "perf"
+                measurement.measure(kind if has_callers else f"{kind}, leaves only", subject,
+                                    capture(subject, folder / f"{profiler}.data"), folder / profiler, arguments.offers)
     measurement.print_table()
 
 

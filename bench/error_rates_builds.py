@@ -12,6 +12,7 @@ Word = Union[str, Path]
 
 FLAGS = ["-O2", "-g", "-fno-omit-frame-pointer"]
 EDITS = 12
+SEED = 2
 # Each changes the size of one function: by a few bytes, by a call, and by a loop.
 STATEMENTS = ["{ static volatile int edited; edited = 1; }",
               "{ static volatile int edited; if (edited) __builtin_printf(\"%d\", edited); }",
@@ -53,6 +54,7 @@ class Subject:
     builds: list[Path]  # With all their symbols. The first is the one that runs.
     command: Sequence[Word]
     environment: dict[str, str] = dataclasses.field(default_factory=dict)
+    has_frame_pointers: bool = False
 
 
 def run(*words: Word, cwd: Union[Path, None] = None) -> str:
@@ -70,7 +72,7 @@ def edited_builds(folder: Path, compiler: Sequence[Word], sources: list[Path], e
         run(*compiler, *FLAGS, "-c", source, "-o", compiled)
     run(*compiler, *objects.values(), *libraries, "-o", builds[0])
     heads = [(source, head.end()) for source in editable for head in FUNCTION_HEAD.finditer(source.read_text())]
-    for number, (source, at) in enumerate(random.Random(1).sample(heads, EDITS)):
+    for number, (source, at) in enumerate(random.Random(SEED).sample(heads, EDITS)):
         text, copy, compiled = source.read_text(), folder / source.name, folder / "edited.o"
         copy.write_text(text[:at] + STATEMENTS[number % len(STATEMENTS)] + text[at:])
         run(*compiler, *FLAGS, f"-I{source.parent}", "-c", copy, "-o", compiled)
@@ -95,7 +97,8 @@ def debian_source(folder: Path, package: str) -> Path:
 def debian_builds(folder: Path, package: str, debug_package: str, file: str) -> list[Path]:
     """A file from each version that the archive has, newest first, joined with its debug file."""
     builds = []
-    for version in dict.fromkeys(row.split("|")[1].strip() for row in run("apt-cache", "madison", package).splitlines()):
+    rows = run("apt-cache", "madison", package).splitlines()
+    for version in dict.fromkeys(row.split("|")[1].strip() for row in rows):
         root = folder / version
         builds.append(root / file)
         if root.exists():
@@ -127,7 +130,7 @@ def lua(folder: Path) -> Subject:
     header = sources[0].with_name("lua5.4-deb-multiarch.h")
     header.write_text('#define DEB_HOST_MULTIARCH "none"\n')  # Debian's rules would write it.
     builds = edited_builds(folder, ["gcc", "-DLUA_USE_POSIX"], sources, sources, ["-lm"])
-    return Subject(builds, [builds[0], "-e", LUA_WORK])
+    return Subject(builds, [builds[0], "-e", LUA_WORK], has_frame_pointers=True)
 
 
 def googletest(folder: Path) -> Subject:
@@ -137,7 +140,8 @@ def googletest(folder: Path) -> Subject:
     quick_to_compile = samples[:3] + [path for path in library if path.name != "gtest.cc"]
     builds = edited_builds(folder, ["clang++", f"-I{root}", f"-I{root}/include"], samples + library, quick_to_compile,
                            ["-fuse-ld=lld"])
-    return Subject(builds, [builds[0], "--gtest_repeat=60000", "--gtest_shuffle", "--gtest_random_seed=1"])
+    return Subject(builds, [builds[0], "--gtest_repeat=60000", "--gtest_shuffle", "--gtest_random_seed=1"],
+                   has_frame_pointers=True)
 
 
 def debian_python(folder: Path) -> Subject:

@@ -8,7 +8,7 @@ import pytest
 from support import oracle, variants
 from support.inputs import cpu_profile
 from support.profilers import capture_cpu
-from support.program import program
+from support.program import Program, program
 from support.recording import record, record_leaves
 from support.store import move_into_store
 from support.tools import tool
@@ -110,6 +110,33 @@ def test_leaves_within_instructions_do_not_outweigh_sound_callers(psym, words):
     recording.assert_right(psym.symbolize(recording).profile)
 
 
+@pytest.mark.parametrize("junk", ["beside unmapped junk", "pointers to functions"])
+def test_what_frame_pointers_find_in_code_without_them_does_not_refuse_the_right_file(psym, junk):
+    binary = program("layouts/many-pages")
+    variants.strip(psym.install(binary))
+    entries = [function.address for function in binary.functions if function.address % 16 == 0]
+    leaves = binary.instructions("hash_word")
+    recording = record(binary, [[leaves[0], entry + 2 * (junk == "beside unmapped junk")] for entry in entries],
+                       build_id="")
+    for sample in recording.profile.samples if junk == "beside unmapped junk" else []:
+        sample.location_ids.append(recording.add_location(0x4142_4344).id)
+    psym.symbolize(recording)
+    assert len(entries) > 8 and reasons(psym) - {"no-mapping"} == {"unverified"}
+
+
+@pytest.mark.parametrize("debug_only", [False, True], ids=["whole", "debug-only"])
+@pytest.mark.parametrize("build", ["layouts/code-with-headers", "words/gcc-gold"])
+def test_a_mapping_as_long_as_the_whole_image_fits(psym, build, debug_only):
+    # perf records a library so if its first segment is code.
+    binary = program(build)
+    path = install_debug_file(psym, build, binary.path.name) if debug_only else psym.install(binary)
+    last = Program(variants.add_zeroed_data(path, 0x21000)).segments[-1]
+    recording = record_leaves(binary, binary.instructions("hash_word"), build_id="")
+    end = recording.load.bias + last.address + last.memory_size
+    recording.profile.mappings[0].limit = end + -end % 0x1000
+    recording.assert_right(psym.symbolize(recording).profile)
+
+
 def test_enough_leaves_prove_a_file_at_the_recorded_path(psym):
     binary = program("words/static")
     name = str(psym.install(binary, psym.root / "recorded/words"))
@@ -138,7 +165,8 @@ def test_the_inode_in_a_memory_map_proves_the_file_at_the_recorded_path(psym, co
     addresses = [location.address for location in recording.profile.locations]
     inode = status.st_ino + (history == "another inode")
     maps = f"{mapping.start:x}-{mapping.limit:x} r-xp {mapping.offset:08x} 08:01 {inode} {path}\n".encode()
-    saved = psym.write(maps if command == "lookup" else cpu_profile([(1, [a]) for a in addresses], memory_map=maps), "x")
+    capture = cpu_profile([(1, [address]) for address in addresses], memory_map=maps)
+    saved = psym.write(maps if command == "lookup" else capture, "saved")
     if history == "rewritten":
         os.utime(saved, (status.st_ctime - 1, status.st_ctime - 1))
     if command == "lookup":

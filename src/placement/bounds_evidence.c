@@ -1,7 +1,7 @@
 // Code runs within functions, and is interrupted between instructions. A leaf can be tested for no more.
 #include "placement/evidence.h"
 
-enum { MOST_ADDRESSES = 2048, X86_CALL_BYTES = 5, FUNCTION_ALIGNMENT = 16 };
+enum { MOST_ADDRESSES = 2048, X86_CALL_BYTES = 5 };
 
 // Whether the address lies in the padding that aligns a function after another. Some profilers step back from
 // every address, and so from a function's entry into the last byte before it.

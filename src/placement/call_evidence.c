@@ -53,13 +53,19 @@ static void test_targets(struct examination *e, uint32_t caller, const struct br
     }
 }
 
-// A signal's trampoline, or the bottom of a coroutine, is "returned" to at its first instruction.
-// And all that one trampoline has interrupted counts as one failure.
-static bool is_excused(struct examination *e, uint32_t caller, uint64_t link) {
+// A stripped binary does not say where its functions start, but most are aligned.
+static bool may_be_entry(const struct binary *binary, uint64_t link) {
     struct function_symbol function;
-    for (uint64_t step = 0; step < 2; step++)
-        if (binary_function_at(e->trial->binary, link + step, &function) && function.entry == link + step)
-            return true;
+    if (binary_function_at(binary, link, &function))
+        return function.entry == link;
+    return !binary_has_all_symbols(binary) && link % FUNCTION_ALIGNMENT == 0;
+}
+
+// A signal's trampoline, or the bottom of a coroutine, is "returned" to at its first instruction, and broken
+// unwinding finds pointers to functions. And all that one trampoline has interrupted counts as one failure.
+static bool is_excused(struct examination *e, uint32_t caller, uint64_t link) {
+    if (may_be_entry(e->trial->binary, link) || may_be_entry(e->trial->binary, link + 1))
+        return true;
     const struct scene *scene = e->site->scene;
     uint32_t callee = first_callee(scene, caller);
     return scene->profile->uses[callee].is_caller && hash_map_add(&e->excused_callees, callee, caller) != caller;

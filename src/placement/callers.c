@@ -2,22 +2,39 @@
 #include "placement/site.h"
 #include "profile/sample.h"
 
+static bool is_unmapped(const struct scene *scene, uint32_t location) {
+    return scene_mapping_kind(scene, scene->profile->locations.items[location].mapping) == MAPPING_UNKNOWN;
+}
+
+// Where code has no frame pointers, an unwinder that follows them records whatever the stack holds. Most of that lies
+// in no mapping, and what stands next to it in a stack is no likelier to be a return address.
+static bool is_beside_junk(const struct scene *scene, const uint32_t *stack, size_t count, size_t depth) {
+    return !is_unmapped(scene, stack[depth]) && ((depth > 1 && is_unmapped(scene, stack[depth - 1])) ||
+                                                 (depth + 1 < count && is_unmapped(scene, stack[depth + 1])));
+}
+
+static void add_callee(struct scene *scene, uint32_t caller, uint32_t callee) {
+    uint32_t *known = scene->callees[caller];
+    size_t slot = 0;
+    while (slot < CALLEES_KEPT && known[slot] && known[slot] != callee + 1)
+        slot++;
+    if (slot < CALLEES_KEPT)
+        known[slot] = callee + 1;
+}
+
 static void build_call_graph(struct scene *scene) {
     const struct profile *profile = scene->profile;
     scene->callees = memory_zeroed(profile->locations.count, sizeof *scene->callees);
     struct sample sample = {0};
-    for (struct cursor samples = sample_cursor(profile); sample_read(&samples, &sample);) {
-        uint32_t callee = 0;
-        vec_for (id, &sample.location_ids) {
-            uint32_t caller = profile_location_index(profile, *id), *known = scene->callees[caller];
-            size_t slot = 0;
-            while (callee && slot < CALLEES_KEPT && known[slot] && known[slot] != callee)
-                slot++;
-            if (callee && slot < CALLEES_KEPT)
-                known[slot] = callee;
-            callee = caller + 1;
-        }
+    VEC(uint32_t) stack = {0};
+    for (struct cursor samples = sample_cursor(profile); sample_read(&samples, &sample); stack.count = 0) {
+        vec_for (id, &sample.location_ids)
+            vec_push(&stack, profile_location_index(profile, *id));
+        for (size_t depth = 1; depth < stack.count; depth++)
+            if (!is_beside_junk(scene, stack.items, stack.count, depth))
+                add_callee(scene, stack.items[depth], stack.items[depth - 1]);
     }
+    vec_deinit(&stack);
     sample_deinit(&sample);
 }
 

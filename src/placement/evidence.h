@@ -3,6 +3,8 @@
 
 #include "placement/site.h"
 
+enum { FUNCTION_ALIGNMENT = 16 };  // As compilers usually choose it.
+
 // The link-time address of a location under a trial. False if it is not of the site, or does not come to lie in code.
 static inline bool site_locate(const struct site *site, const struct trial *trial, uint32_t location, uint64_t *link) {
     const struct scene *scene = site->scene;

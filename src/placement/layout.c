@@ -111,13 +111,23 @@ static bool ends_with_segment(const struct site *site, const struct identity *bi
     }
 }
 
+// A loader reserves room by mapping a file's first segment over the length of all. perf sees that, and by default
+// does not see the data segments that then cover the rest.
+static bool is_whole_image(const struct mapping *mapping, const struct identity *binary) {
+    for (size_t i = 1; i < COUNT_OF(page_sizes) && mapping->offset == 0 && binary->segments[0].is_code; i++)
+        if (mapping->limit - mapping->start ==
+            round_up(image_end(binary), page_sizes[i]) - round_down(binary->segments[0].address, page_sizes[i]))
+            return true;
+    return false;
+}
+
 // pprof and perf merge neighbours, and a PE image is mapped whole.
 static enum fit fit_across_segments(const struct site *site, const struct identity *binary) {
     const struct mapping *mapping = site->mapping;
     uint64_t size = mapping->limit - mapping->start;
     if (size > round_up(image_end(binary), LARGEST_PAGE) - round_down(binary->segments[0].address, LARGEST_PAGE))
         return FIT_NONE;
-    enum fit fit = FIT_NONE;
+    enum fit fit = is_whole_image(mapping, binary) ? FIT_PAGES : FIT_NONE;
     for (size_t i = 0; i < binary->segment_count && fit != FIT_PAGES; i++) {
         struct file_range range = segment_in_file(binary, i);
         if (binary->segments[i].is_code && mapping->offset < range.end && range.start < mapping->offset + size)
@@ -176,7 +186,12 @@ static void match_runs(const struct site *site, const struct identity *binary, b
 }
 
 void layout_match_length(const struct site *site, const struct identity *binary, reading_list *out) {
+    const struct mapping *mapping = site->mapping;
     match_runs(site, binary, true, out);
+    if (!out->count && binary->segment_count && is_whole_image(mapping, binary))
+        vec_push(out, (struct reading){READING_SEGMENT,
+                                       round_down(binary->segments[0].address, SMALLEST_PAGE) - mapping->start,
+                                       mapping->start, mapping->limit - 1});
     if (!out->count)
         match_runs(site, binary, false, out);
 }

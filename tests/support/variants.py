@@ -52,14 +52,24 @@ def move_code_to_end_of_file(path, which=0):
     return path
 
 
-def cut_front_of_code(path, size):
-    """Makes the first code segment of a 64-bit little-endian file start later."""
-    code = Program(path).code_segments[0]
-    fields = [code.offset, code.address, code.address, code.file_size, code.memory_size]
-    cut = [value + size for value in fields[:3]] + [value - size for value in fields[3:]]
-    path.write_bytes(path.read_bytes().replace(struct.pack("<5Q", *fields), struct.pack("<5Q", *cut)))
-    assert Program(path).code_segments[0].address == cut[1]
+def _replace_segment(path, old, new):
+    """In a 64-bit little-endian file."""
+    headers = [struct.pack("<5Q", s.offset, s.address, s.address, s.file_size, s.memory_size) for s in (old, new)]
+    path.write_bytes(path.read_bytes().replace(*headers))
+    assert new in Program(path).segments
     return path
+
+
+def cut_front_of_code(path, size):
+    code = Program(path).code_segments[0]
+    return _replace_segment(path, code, code._replace(offset=code.offset + size, address=code.address + size,
+                                                      file_size=code.file_size - size,
+                                                      memory_size=code.memory_size - size))
+
+
+def add_zeroed_data(path, size):
+    last = Program(path).segments[-1]
+    return _replace_segment(path, last, last._replace(memory_size=last.memory_size + size))
 
 
 def build_id_path(build_id):
