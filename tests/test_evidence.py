@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -62,6 +63,17 @@ def test_a_real_capture_takes_the_right_debug_file(psym, build):
     install_debug_file(psym, build)
     stacks = oracle.stack_names(psym.symbolize(capture).profile)
     assert sum("main" in stack for stack in stacks) > 0.9 * len(stacks)
+
+
+def test_calls_that_clang_leaves_out_do_not_refuse_the_right_debug_file(psym):
+    binary = program("shapes/clang")
+    path = install_debug_file(psym, "shapes/clang", "clang")
+    listing = tool("llvm-dwarfdump", "--debug-info", path)
+    stated = {int(address, 16) for address in re.findall(r"DW_AT_call_return_pc\s+\((\w+)", listing)}
+    callers = set(binary.return_addresses())
+    assert len(callers - stated) > len(callers) / 5
+    recording = record(binary, [[binary.function("main").address, address] for address in callers], build_id="")
+    recording.assert_right(psym.symbolize(recording).profile)
 
 
 def test_a_debug_file_that_the_stacks_cannot_test_needs_the_file_that_ran(psym):

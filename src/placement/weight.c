@@ -50,7 +50,7 @@ static bool has_telling_run(const struct evidence *e) {
 }
 
 static bool has_too_many_bad_callers(const struct evidence *e) {
-    if (e->calls_are_stated)
+    if (e->calls_are_stated)  // Clang leaves out many calls of C++.
         return 2 * e->bad_callers > e->callers;
     return e->bad_callers >= 2 ? 4 * e->bad_callers > e->callers : e->bad_callers && e->callers <= 2;
 }

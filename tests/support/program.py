@@ -78,6 +78,9 @@ class Program:
         by_function = self._code[0]
         return by_function[self.function(name).address] if name else [a for each in by_function.values() for a in each]
 
+    def return_addresses(self):
+        return [call.return_address for calls in self._code[1].values() for call in calls]
+
     def stacks(self, count=200, seed=0):
         """Stacks that could occur, leaf first: an instruction, then the return addresses of direct calls to it."""
         instructions, calls = self._code
