@@ -114,6 +114,22 @@ def test_leaves_that_were_all_stepped_back_do_not_refuse_the_right_file(psym, wo
     assert reasons(psym) <= {"supported", "unverified"}
 
 
+def test_leaves_anywhere_within_calls_do_not_refuse_the_right_file(psym, words):
+    leaves = [address - 1 - index % 4 for index, address in enumerate(words.return_addresses())]
+    recording = record_leaves(words, leaves, build_id="")
+    recording.assert_right(psym.symbolize(recording).profile)
+    assert reasons(psym) == {"unverified"}
+
+
+def test_a_cpu_profiler_never_interrupts_within_a_call(psym, words):
+    recording = record_leaves(words, [address - 2 for address in words.return_addresses()], build_id="")
+    [mapping] = recording.profile.mappings
+    memory_map = f"{mapping.start:x}-{mapping.limit:x} r-xp {mapping.offset:08x} 00:00 0 {mapping.filename}\n"
+    records = [(1, [location.address]) for location in recording.profile.locations]
+    assert oracle.names(psym.symbolize(cpu_profile(records, memory_map=memory_map.encode())).profile) == {None}
+    assert reasons(psym) == {"other-code"}
+
+
 def test_leaves_within_instructions_do_not_outweigh_sound_callers(psym, words):
     rng = random.Random(1)
     anywhere = [[function.address + rng.randrange(function.size), *stack[1:]]

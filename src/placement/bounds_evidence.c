@@ -26,7 +26,7 @@ static bool is_within_call(const struct binary *binary, uint64_t link, branch_li
 
 struct examination {
     const struct binary *binary;
-    bool knows_padding, knows_calls;
+    bool knows_padding, knows_calls, has_met_padding;
     struct hash_map failed_at;
     branch_list scratch;
 };
@@ -47,8 +47,9 @@ static void examination_deinit(struct examination *e) {
 // Assembly may run through its padding, or state too small a size. So each place fails only once.
 static bool fails_anew(struct examination *e, uint64_t link) {
     uint32_t number = (uint32_t)e->failed_at.count;
-    return ((e->knows_padding && is_in_padding(e->binary, link)) ||
-            (e->knows_calls && is_within_call(e->binary, link, &e->scratch))) &&
+    bool in_padding = e->knows_padding && is_in_padding(e->binary, link);
+    e->has_met_padding |= in_padding;
+    return (in_padding || (e->knows_calls && is_within_call(e->binary, link, &e->scratch))) &&
            hash_map_add(&e->failed_at, link / FUNCTION_ALIGNMENT, number) == number;
 }
 
@@ -70,6 +71,11 @@ void test_bounds(const struct site *site, struct trial *trial) {
         trial->evidence.bad_addresses += fails_anew(&actual, link);
         trial->evidence.bad_if_moved += fails_anew(&moved, link + FUNCTION_ALIGNMENT);
     }
+    // profile.proto lets a caller's address lie anywhere within its call, and pruning makes leaves of callers.
+    // So there it takes two failures, and one of them in padding.
+    trial->evidence.bad_addresses_may_be_calls = trial->evidence.bad_addresses &&
+                                                 !site->scene->profile->has_exact_leaves &&
+                                                 !(actual.has_met_padding && trial->evidence.bad_addresses > 1);
     examination_deinit(&actual);
     examination_deinit(&moved);
 }

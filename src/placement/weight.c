@@ -25,6 +25,7 @@ void evidence_add(struct evidence *sum, const struct evidence *more) {
     sum->bad_names += more->bad_names;
     sum->addresses += more->addresses;
     sum->bad_addresses += more->bad_addresses;
+    sum->bad_addresses_may_be_calls |= more->bad_addresses_may_be_calls;
     sum->bad_if_moved += more->bad_if_moved;
     sum->calls_are_stated |= more->calls_are_stated;
 }
@@ -55,9 +56,10 @@ static bool has_too_many_bad_callers(const struct evidence *e) {
     return e->bad_callers >= 2 ? 4 * e->bad_callers > e->callers : e->bad_callers && e->callers <= 2;
 }
 
-// Only hand-written code and made-up addresses fail in the build that ran, so one tells, unless callers speak for it.
+// Only hand-written code fails in the build that ran, so one address tells, unless callers speak for the build.
 static bool has_too_many_bad_addresses(const struct evidence *e) {
-    return e->bad_addresses > e->addresses / ADDRESSES_PER_ODDITY && (e->callers < AMPLE_CALLERS || e->bad_callers);
+    return e->bad_addresses > e->addresses / ADDRESSES_PER_ODDITY &&
+           (e->bad_callers || (e->callers < AMPLE_CALLERS && !e->bad_addresses_may_be_calls));
 }
 
 bool evidence_refutes(const struct evidence *e) {

@@ -18,6 +18,7 @@ struct evidence {
     uint32_t calls, bad_calls;              // Direct calls, which must lead to the function of the next frame.
     uint32_t names, bad_names;              // Names that the profile has already.
     uint32_t addresses, bad_addresses;      // The rest, which must not lie in padding or inside a call instruction.
+    bool bad_addresses_may_be_calls;        // Callers that became leaves could explain those failures.
     uint32_t bad_if_moved;                  // How many of those would fail if the code had moved a little.
     bool calls_are_stated;                  // The calls are known only from DWARF, which leaves some out.
 };

@@ -56,8 +56,9 @@ struct location_use {
 
 // A zeroed profile is empty and ready.
 struct profile {
-    const char *format;  // What it was read from, for people: PROFILE_FORMAT_PPROF and so on.
-    int64_t written_at;  // As file_modified_at() gives it for the file that it was read from.
+    const char *format;     // What it was read from, for people: PROFILE_FORMAT_PPROF and so on.
+    bool has_exact_leaves;  // The format says that each leaf is the instruction that was interrupted.
+    int64_t written_at;     // As file_modified_at() gives it for the file that it was read from.
     struct arena arena;
     struct string_pool strings;
     struct buffer samples;

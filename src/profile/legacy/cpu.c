@@ -118,6 +118,7 @@ bool legacy_cpu_read(struct str input, struct profile *profile, struct error *er
     profile_set_period(profile, STR("cpu"), STR("nanoseconds"), (int64_t)(microseconds * 1000));
     profile->drop_frames = string_pool_add(&profile->strings, STR(DROP_SIGNAL_HANDLERS));
 
+    profile->has_exact_leaves = true;
     struct builder builder = {.profile = profile};
     bool sound = read_records(&words, &builder, err);
     if (sound)

@@ -92,6 +92,7 @@ static bool read_recording(struct str input, struct recording *recording, struct
 }
 
 bool perf_read(struct str input, struct profile *profile, struct error *err) {
+    profile->has_exact_leaves = true;
     struct recording recording = {.order = {.visit = visit_in_order, .context = &recording},
                                   .frames = {.profile = profile, .machine = &recording.machine}};
     bool sound = read_recording(input, &recording, profile, err);
