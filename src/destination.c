@@ -74,14 +74,6 @@ static void claims_deinit(struct claims *claims) {
     arena_deinit(&claims->arena);
 }
 
-static bool is_binary(const char *path) {
-    struct object *object = NULL;
-    struct error ignored;
-    enum object_status status = object_open(path, 0, OBJECT_FOUND, &object, &ignored);
-    object_close(object);
-    return status == OBJECT_OPENED || status == OBJECT_DAMAGED;
-}
-
 // One that cannot be read will fail by itself, and stay as it is.
 static bool is_of_other_format(const char *path) {
     struct profile profile = {0};
@@ -100,7 +92,7 @@ static bool check_output(struct claims *inputs, struct claims *outputs, const ch
         return error_set(err, "two outputs would be written to %s", path);
     if (!is_regular)
         return true;
-    if (is_binary(path))
+    if (object_is_at(path, OBJECT_FOUND))
         return error_set(err, "%s is a binary, and psym never replaces one", path);
     const char *input = claim(inputs, path, &is_regular);
     if (input && (input != own_input || is_of_other_format(input)))

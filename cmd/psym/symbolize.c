@@ -5,14 +5,6 @@
 #include "base/text.h"
 #include "commands.h"
 
-static bool is_binary(const char *path) {
-    struct object *object = NULL;
-    struct error ignored;
-    enum object_status kind = object_open(path, 0, OBJECT_GIVEN, &object, &ignored);
-    object_close(object);
-    return kind == OBJECT_OPENED || kind == OBJECT_DAMAGED;
-}
-
 // As in pprof, the first of several arguments may be the main program. A bundle such as a .dSYM is searched instead.
 static bool take_binary(struct settings *settings) {
     struct str first = settings->arguments.items[0];
@@ -23,7 +15,7 @@ static bool take_binary(struct settings *settings) {
         vec_push(&settings->job.search.paths, first);
         return true;
     }
-    if (!is_binary(first.data))
+    if (!object_is_at(first.data, OBJECT_GIVEN))
         return false;
     settings->job.search.main_binary = settings->job.placement.main_binary = first.data;
     return true;
@@ -37,7 +29,7 @@ static bool reject_inputs(const struct settings *settings, const route_list *rou
         return error_from_errno(err, first);
     if (S_ISDIR(status.st_mode))
         return error_set(err, "%s is a directory. To search it for binaries, say --binary-path %s", first, first);
-    if (is_binary(last))
+    if (object_is_at(last, OBJECT_GIVEN))
         return error_set(err, "%s is a binary. Put it before the profile, or say --binary-path %s", last, last);
     if (settings->command == COMMAND_EXPLAIN)
         return error_set(err, "explain takes one profile, and %s is no binary", first);

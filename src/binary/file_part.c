@@ -18,10 +18,6 @@ static struct file_part *file_of(struct part *part) {
     return (struct file_part *)part;
 }
 
-struct object *file_part_object(struct part *part) {
-    return file_of(part)->object;
-}
-
 struct symbol_table *file_part_symbols(struct part *part) {
     struct file_part *file = file_of(part);
     if (!file->has_symbols) {

@@ -38,6 +38,5 @@ struct part_source {
 
 // Takes over `object`. `finder` must outlive the part.
 struct part *file_part_open(struct object *object, const struct companion_finder *finder);
-// The object and the whole symbol table behind a part that file_part_open() made, for the store to copy.
-struct object *file_part_object(struct part *part);
+// The whole symbol table behind a part that file_part_open() made, for the store to copy.
 struct symbol_table *file_part_symbols(struct part *part);

@@ -157,6 +157,14 @@ void object_close(struct object *object) {
     free(object);
 }
 
+bool object_is_at(const char *path, enum object_trust trust) {
+    struct object *object = NULL;
+    struct error ignored;
+    enum object_status status = object_open(path, 0, trust, &object, &ignored);
+    object_close(object);
+    return status == OBJECT_OPENED || status == OBJECT_DAMAGED;
+}
+
 const struct section *object_section(const struct object *object, struct str name) {
     vec_for (section, &object->sections)
         if (section->bytes.size && str_equal(section->name, name))

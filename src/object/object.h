@@ -84,6 +84,8 @@ enum object_status object_open_bytes(const char *name, struct str bytes, size_t 
                                      struct object **out, struct error *err);
 // Safe on NULL.
 void object_close(struct object *object);
+// Whether the file is a binary, sound or damaged.
+bool object_is_at(const char *path, enum object_trust trust);
 
 // The first section of that name whose bytes are in the file, or NULL.
 const struct section *object_section(const struct object *object, struct str name);

@@ -29,7 +29,9 @@ void resolver_close(struct resolver *resolver) {
     free(resolver);
 }
 
-bool wants_frames(const struct resolver *resolver, const struct profile *profile, const struct location *location) {
+// Whether the location's frames may be replaced, or added to.
+static bool wants_frames(const struct resolver *resolver, const struct profile *profile,
+                         const struct location *location) {
     return resolver->options->force || location_state(profile, location) != LOCATION_COMPLETE;
 }
 

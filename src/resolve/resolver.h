@@ -65,7 +65,5 @@ struct resolver {
 void function_cache_read(struct resolver *resolver, struct lookup *lookup);
 void function_cache_deinit(struct function_cache *cache);
 
-// Whether the location's frames may be replaced, or added to.
-bool wants_frames(const struct resolver *resolver, const struct profile *profile, const struct location *location);
 // Whether the function of a profile gets a readable name, as it would from pprof.
 bool wants_demangling(const struct resolver *resolver, const struct profile *profile, const struct function *function);

@@ -30,7 +30,7 @@ static void index_deinit(struct path_index *index) {
     string_pool_deinit(&index->keys);
 }
 
-void scan_list(struct scan *scan) {
+static void scan_list(struct scan *scan) {
     if (scan->is_listed)
         return;
     scan->is_listed = true;

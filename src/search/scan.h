@@ -31,7 +31,6 @@ struct scan {
 // Both append paths that end in a NUL. `key` is from name_key(), and `id` is bytes.
 void scan_find_by_name(struct scan *scan, struct str key, str_list *out);
 void scan_find_by_id(struct scan *scan, struct str id, str_list *out);
-// These fill `files` and `binaries`.
-void scan_list(struct scan *scan);
+// Fills `files` and `binaries`.
 void scan_identify(struct scan *scan);
 void scan_deinit(struct scan *scan);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "binary/stored_part.h"
 
@@ -60,6 +61,7 @@ static struct shelf_entry *find_entry(struct shelf *shelf, struct str key, struc
 }
 
 static void trace(const char *path, const struct shelf_entry *entry, struct arena *arena) {
+    progress_clear();
     struct str failure = entry->damage.size ? entry->damage : entry->absence;
     if (failure.size)
         text_print_message("tried %s", failure.data);
