@@ -3,17 +3,19 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 
-enum { POLL_MICROSECONDS = 200 };
+enum { POLL_MICROSECONDS = 200, HUGE_PAGE = 2 << 20 };
 
 struct inflation {
     enum compression format;
     struct str input;
     char *out;
     size_t size;
+    size_t prepared;  // The pages up to here exist.
 
     pthread_t thread;
     pthread_mutex_t may_clean_up;  // The owner holds it until inflation_finish().
@@ -46,22 +48,43 @@ struct inflation *inflation_start(enum compression format, struct str input, cha
     struct inflation *inflation = memory_zeroed(1, sizeof *inflation);
     *inflation = (struct inflation){format, input, out, size, .may_clean_up = PTHREAD_MUTEX_INITIALIZER};
     pthread_mutex_lock(&inflation->may_clean_up);
-    if (pthread_create(&inflation->thread, NULL, run, inflation) == 0)
+    if (pthread_create(&inflation->thread, NULL, run, inflation) == 0) {
+        madvise(out, size, MADV_DONTFORK);  // The thread would have to copy each page that it shares with a child.
         return inflation;
+    }
     free(inflation);
     return NULL;
 }
 
+static size_t round_to_page(const struct inflation *inflation, size_t size) {
+    size_t rounded = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    return rounded < inflation->size ? rounded : inflation->size;
+}
+
+// Fresh pages can take half of the thread's time in a virtual machine. So whoever waits fetches them, a little ahead.
+static void prepare_page(struct inflation *inflation, size_t filled) {
+    size_t ahead = round_to_page(inflation, filled + 3 * (size_t)HUGE_PAGE);
+    size_t start = inflation->prepared > ahead ? inflation->prepared : ahead;
+    inflation->prepared = round_to_page(inflation, start + 1);
+    if (start == inflation->size || madvise(inflation->out + start, inflation->prepared - start, MADV_POPULATE_WRITE))
+        usleep(POLL_MICROSECONDS);
+}
+
 bool inflation_await(struct inflation *inflation, size_t size) {
-    for (; !atomic_load(&inflation->has_ended); usleep(POLL_MICROSECONDS))
-        if (atomic_load(&inflation->filled) >= size)
-            return true;
+    for (size_t filled; !atomic_load(&inflation->has_ended); prepare_page(inflation, filled)) {
+        filled = atomic_load(&inflation->filled);
+        if (filled >= size)
+            return madvise(inflation->out, round_to_page(inflation, size), MADV_DOFORK) == 0;
+    }
     return false;
 }
 
 bool inflation_finish(struct inflation *inflation, struct error *err) {
+    inflation_await(inflation, SIZE_MAX);
     pthread_mutex_unlock(&inflation->may_clean_up);
     pthread_join(inflation->thread, NULL);
+    if (madvise(inflation->out, inflation->size, MADV_DOFORK))
+        memory_exhausted();
     bool is_whole = inflation->is_whole || error_set(err, "%s", inflation->err.text);
     free(inflation);
     return is_whole;

@@ -8,7 +8,8 @@
 
 struct inflation;
 
-// The arguments are those of decompress_exactly(). NULL if no thread can be started.
+// The arguments are those of decompress_exactly(), and `out` starts a page. A child that is forked before the end sees
+// only the bytes that were awaited. NULL if no thread can be started.
 struct inflation *inflation_start(enum compression format, struct str input, char *out, size_t size);
 // Waits until `size` bytes, at least 1, have arrived. False if the stream has ended meanwhile, whole or not.
 bool inflation_await(struct inflation *inflation, size_t size);
