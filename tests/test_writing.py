@@ -76,7 +76,8 @@ def test_each_step_of_writing_fails_in_turn(psym, recording, fault):
     whole = (psym.work / "out").read_bytes()
     for name, turn in calls:
         out = psym.write(b"old", "out")
-        result = psym.trace("-q", "in.pb.gz", "-o", "out", status=None,
+        # A job in the background, or under nohup, passes on that some signals are ignored.
+        result = psym.trace("-q", "in.pb.gz", "-o", "out", status=None, prefix=["env", "--default-signal"],
                             strace=["-e", f"trace={name}", "-e", f"inject={name}:{fault}:when={turn}"])
         assert result.status != 0, name
         assert out.read_bytes() in ([b"old"] if "error" in fault else [b"old", whole]), name
