@@ -199,3 +199,14 @@ def test_rebuilt_object_with_the_old_time_is_refused(psym):
          "-o", path)
     os.utime(path, (0, modified))
     assert "stale" in build.assert_only_table_lacks_lines(psym)
+
+
+def test_libraries_of_the_shared_cache_get_one_line_of_the_summary(psym):
+    recording = Recording()
+    for number, name in enumerate(["/usr/lib/system/libsystem_kernel.dylib", "/usr/lib/libobjc.A.dylib",
+                                   "/System/Library/Frameworks/Foundation.framework/Versions/C/Foundation"]):
+        start = 0x1_8000_0000 + (number << 20)
+        mapping = recording.add_mapping(Mapping(0, start, start + 0x4000, 0, name))
+        recording.add_sample([recording.add_location(start + 0x100, mapping.id).id])
+    [line] = [line for line in psym.symbolize(recording).stderr.splitlines() if "frames blank" in line]
+    assert "3 addresses" in line and "shared cache" in line
