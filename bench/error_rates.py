@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures how often psym, without a build ID, refuses the build that ran, and how often another gives a wrong name.
 
 docs/mappings.md has the method and the results. Builds and captures are made on first use and kept in FOLDER.

@@ -1,15 +1,15 @@
 """Real captures for error_rates.py, and the profiles that it hands to psym and gets back."""
 
 import dataclasses
-import gzip
 import os
 import re
 import struct
 import subprocess
 from pathlib import Path
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Sequence
 
 from error_rates_builds import Subject, Word, run
+from support import pprofio
 
 Stack = tuple[int, ...]  # The leaf, then return addresses.
 
@@ -76,36 +76,8 @@ def encode_profile(capture: Capture) -> bytes:
     return struct.pack(f"<{len(words)}Q", *words) + "".join(lines).encode()
 
 
-def fields(data: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """Each field of a protobuf message that has only varints and byte strings: number, integer, bytes."""
-    at = 0
-
-    def varint() -> int:
-        nonlocal at
-        value = shift = 0
-        while True:
-            byte = data[at]
-            value, shift, at = value | (byte & 127) << shift, shift + 7, at + 1
-            if byte < 128:
-                return value
-
-    while at < len(data):
-        key, value = varint(), varint()
-        size = value if key & 7 == 2 else 0
-        at += size
-        yield key >> 3, value, data[at - size:at]
-
-
 def read_names(path: Path) -> dict[int, str]:
     """The outermost function's system name at each address of a pprof profile that has one."""
-    strings, function_names, function_at = [], {}, {}
-    for number, _, body in fields(gzip.decompress(path.read_bytes())):
-        if number == 6:
-            strings.append(body.decode())
-        elif number in (4, 5):
-            members = {member: (value, inner) for member, value, inner in fields(body)}
-            if number == 5:
-                function_names[members[1][0]] = members[3][0]
-            elif 4 in members:
-                function_at[members[3][0]] = next(fields(members[4][1]))[1]
-    return {address: strings[function_names[function]] for address, function in function_at.items()}
+    profile = pprofio.read(path)
+    names = {function.id: function.system_name for function in profile.functions}
+    return {location.address: names[location.lines[-1].function_id] for location in profile.locations if location.lines}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import oracle, variants
-from support.program import Program, program
+from support.program import program, system_c_library
 from support.recording import record, record_leaves
 from support.tools import tool
 
@@ -203,7 +203,7 @@ def test_rust_names_are_demangled_without_their_hash(psym, build):
 
 
 def test_the_systems_c_library_agrees_with_llvm_symbolizer(psym):
-    library = Program(Path(tool("gcc", "-print-file-name=libc.so.6").strip()).resolve())
+    library = system_c_library()
     debug_file = Path("/usr/lib/debug", variants.build_id_path(library.build_id))
     if not debug_file.exists():
         pytest.skip("libc6-dbg is missing, or is for another version of the C library")
@@ -221,7 +221,7 @@ def test_the_systems_c_library_agrees_with_llvm_symbolizer(psym):
 
 
 def test_stubs_of_a_librarys_own_indirect_functions(psym):
-    library = Program(Path(tool("gcc", "-print-file-name=libc.so.6").strip()).resolve())
+    library = system_c_library()
     names_of_resolver = collections.defaultdict(set)
     for address, name in re.findall(r"^(\w+) i (\w+)", tool("nm", "-D", library.path), re.M):
         names_of_resolver[int(address, 16)].add(f"{name}@plt")

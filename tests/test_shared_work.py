@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import oracle, pprofio, variants
-from support.program import Program, program
+from support.program import program, system_c_library
 from support.recording import Load, Recording, record_leaves
 from support.tools import tool
 
@@ -21,7 +21,7 @@ def for_any_number_of_workers(psym, recording):
 @pytest.fixture
 def c_library(psym):
     """A recording of the C library, and its debug file, whose .debug_info is large enough to be read as it arrives."""
-    library = Program(Path(tool("gcc", "-print-file-name=libc.so.6").strip()).resolve())
+    library = system_c_library()
     debug_file = Path("/usr/lib/debug", variants.build_id_path(library.build_id))
     if not debug_file.exists():
         pytest.skip("libc6-dbg is missing, or is for another version of the C library")

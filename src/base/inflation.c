@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 
-enum { POLL_MICROSECONDS = 200, HUGE_PAGE = 2 << 20 };
+enum { POLL_MICROSECONDS = 200 };
 
 struct inflation {
     enum compression format;

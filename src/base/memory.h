@@ -7,6 +7,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+enum { HUGE_PAGE = 2 << 20 };
+
 _Noreturn void memory_exhausted(void);
 
 // Has malloc() keep what is freed, in huge pages where the system offers them. A run is short, and else a quarter

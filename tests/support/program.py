@@ -24,6 +24,10 @@ def program(name):
     return Program(fixture(name))
 
 
+def system_c_library():
+    return Program(Path(tool("gcc", "-print-file-name=libc.so.6").strip()).resolve())
+
+
 class Program:
     def __init__(self, path):
         self.path = Path(path)

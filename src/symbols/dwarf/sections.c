@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "base/workers.h"
 
-enum { HUGE_PAGE = 2 << 20, HIGHEST_RATIO = 1032 };  // Deflate cannot exceed it, and real DWARF stays under 100.
+enum { HIGHEST_RATIO = 1032 };  // Deflate cannot exceed it, and real DWARF stays under 100.
 
 enum { WORTH_A_THREAD = 4 << 20 };
 
